@@ -1,0 +1,30 @@
+//! What gpusetup knows of boards, releases and toolkits: what can compile what, and what can load
+//! what. The facts are rows in `tables/`; this crate reads and joins them.
+//!
+//! Internal to gpusetup: only the file format is stable.
+
+mod compatibility;
+mod hardware;
+mod load;
+mod releases;
+mod rows;
+mod sm;
+mod version;
+
+pub use load::LoadError;
+pub use rows::{CompilerKind, Download, Module, Release, Series, Soc, Toolkit, Wheel};
+pub use sm::Sm;
+pub use version::{Cuda, Version};
+
+/// The built-in tables, joined with the user's. Earlier rows win.
+#[derive(Debug, Default)]
+pub struct Profiles {
+    socs: Vec<Soc>,
+    modules: Vec<Module>,
+    series: Vec<Series>,
+    releases: Vec<Release>,
+    toolkits: Vec<Toolkit>,
+    gpus: Vec<rows::Gpu>,
+    drivers: Vec<rows::Driver>,
+    downloads: Vec<Download>,
+}

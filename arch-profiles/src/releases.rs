@@ -1,0 +1,70 @@
+//! Joins L4T releases, JetPacks and SoCs.
+
+use crate::{Cuda, Profiles, Release, Series, Sm, Soc, Version};
+
+impl Profiles {
+    /// Every listed release, oldest first.
+    pub fn releases(&self) -> &[Release] {
+        &self.releases
+    }
+
+    /// What the releases with this major number share.
+    pub fn series(&self, l4t: &Version) -> Option<&Series> {
+        self.series.iter().find(|series| series.l4t == l4t.part(0))
+    }
+
+    /// The JetPack that holds this L4T release, if just one does.
+    pub fn jetpack_of(&self, l4t: &Version, soc: Option<&Soc>) -> Option<&Version> {
+        let fits = |row: &&Release| match (&row.socs, soc) {
+            (Some(ids), Some(soc)) => ids.contains(&soc.id),
+            _ => true,
+        };
+        let mut rows = self.releases.iter().filter(|row| row.l4t == *l4t).filter(fits);
+        rows.next().filter(|_| rows.next().is_none())?.jetpack.as_ref()
+    }
+
+    /// The toolkit that comes with this very release.
+    pub fn stock_cuda(&self, l4t: &Version) -> Option<Cuda> {
+        self.releases.iter().find(|row| row.l4t == *l4t)?.cuda
+    }
+
+    /// A floor for the driver of any release, listed or not: drivers never go back.
+    pub fn least_driver(&self, l4t: &Version) -> Option<Cuda> {
+        self.releases.iter().filter(|row| row.l4t <= *l4t).filter_map(|row| row.cuda).max()
+    }
+
+    /// The newest release of a JetPack. `5.1` is that very version, and `5` the newest 5.x.
+    pub fn release_of_jetpack(&self, wanted: &Version) -> Option<&Release> {
+        let newest = |fits: &dyn Fn(&Version) -> bool| {
+            self.releases.iter().rfind(|row| row.jetpack.as_ref().is_some_and(fits))
+        };
+        newest(&|jetpack| jetpack.parts() == wanted.parts())
+            .or_else(|| newest(&|jetpack| jetpack.parts().starts_with(wanted.parts())))
+            .or_else(|| newest(&|jetpack| jetpack == wanted))
+    }
+
+    /// The GPUs that a release runs on, in order; none if the tables do not say.
+    pub fn sms_of_release(&self, l4t: &Version) -> Vec<Sm> {
+        let rows = self.releases.iter().filter(|row| row.l4t == *l4t);
+        let mut ids: Vec<_> = rows.flat_map(|row| self.socs_of(row)).collect();
+        if ids.is_empty() {
+            ids.extend(self.series(l4t).into_iter().flat_map(|series| &series.socs));
+        }
+        let mut sms: Vec<_> = ids.into_iter().filter_map(|id| Some(self.soc(id)?.sm)).collect();
+        sms.sort_unstable();
+        sms.dedup();
+        sms
+    }
+
+    /// The releases that run on this GPU, oldest first.
+    pub fn releases_for(&self, sm: Sm) -> impl DoubleEndedIterator<Item = &Release> {
+        self.releases.iter().filter(move |row| {
+            self.socs_of(row).iter().any(|id| self.soc(id).is_some_and(|soc| soc.sm == sm))
+        })
+    }
+
+    fn socs_of<'a>(&'a self, release: &'a Release) -> &'a [String] {
+        let of_series = || self.series(&release.l4t).map(|series| &series.socs);
+        release.socs.as_ref().or_else(of_series).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,165 @@
+//! The built-in tables, and users' additions to them.
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+
+use gpusetup_profiles::{Profiles, Sm, Version};
+
+fn built_in() -> Profiles {
+    Profiles::load(None).unwrap()
+}
+
+fn with_file(content: impl AsRef<[u8]>) -> Result<Profiles, String> {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("mine.toml"), content).unwrap();
+    let prefix = format!("{}/", dir.path().display());
+    Profiles::load(Some(dir.path())).map_err(|error| error.to_string().replace(&prefix, ""))
+}
+
+fn version(text: &str) -> Version {
+    text.parse().unwrap()
+}
+
+#[test]
+fn every_stock_toolkit_compiles_for_the_boards_of_its_release() {
+    let profiles = built_in();
+    for release in profiles.releases() {
+        let sms = profiles.sms_of_release(&release.l4t);
+        assert!(!sms.is_empty(), "{release:?}");
+        if let Some(cuda) = release.cuda.filter(|cuda| cuda.major >= 9) {
+            let toolkit = profiles.toolkit(cuda).unwrap();
+            assert!(sms.iter().all(|sm| toolkit.sms.contains(sm)), "{release:?}");
+        }
+    }
+}
+
+#[test]
+fn boards_are_known_by_the_names_that_people_type() {
+    let profiles = built_in();
+    for (typed, sm) in [
+        ("nano", 53),
+        ("Jetson Nano 2GB", 53),
+        ("TX2_NX", 62),
+        ("xaviernx", 72),
+        ("xavier", 72),
+        ("NVIDIA Jetson Orin Nano Developer Kit", 87),
+        ("tegra234", 87),
+        ("thor", 110),
+        ("gh200", 90),
+        ("dgx-spark", 121),
+    ] {
+        assert_eq!(profiles.sm_of_board(typed), Some(Sm::new(sm)), "{typed}");
+    }
+    for typed in ["", "jetson", "nx", "agx", "raspberry-pi"] {
+        assert_eq!(profiles.sm_of_board(typed), None, "{typed}");
+    }
+}
+
+#[test]
+fn gpu_names_match_whole_words() {
+    let profiles = built_in();
+    let sm = |name| profiles.sm_of_gpu(name).map(Sm::number);
+    assert_eq!(sm("NVIDIA A100-SXM4-80GB"), Some(80));
+    assert_eq!(sm("NVIDIA RTX A1000"), Some(86));
+    assert_eq!(sm("Quadro RTX 4000"), Some(75));
+    assert_eq!(sm("NVIDIA RTX 4000 Ada Generation"), Some(89));
+    assert_eq!(sm("NVIDIA T400"), None);
+}
+
+#[test]
+fn a_release_in_two_jetpacks_names_neither() {
+    let profiles = built_in();
+    let jetpack = |l4t, soc| profiles.jetpack_of(&version(l4t), profiles.soc(soc)).cloned();
+    assert_eq!(jetpack("28.2.1", "tegra186"), None);
+    assert_eq!(jetpack("28.2.0", "tegra210"), None);
+    assert_eq!(jetpack("28.2.0", "tegra186"), Some(version("3.2")));
+}
+
+#[test]
+fn an_unlisted_release_is_unknown_but_has_a_least_driver() {
+    let (profiles, l4t) = (built_in(), version("35.9.0"));
+    assert_eq!(profiles.jetpack_of(&l4t, None), None);
+    assert_eq!(profiles.stock_cuda(&l4t), None);
+    assert_eq!(profiles.least_driver(&l4t), "11.4".parse().ok());
+}
+
+#[test]
+fn a_jetpack_is_that_version_or_the_newest_that_starts_with_it() {
+    let profiles = built_in();
+    let l4t = |jetpack| profiles.release_of_jetpack(&version(jetpack)).map(|r| r.l4t.to_string());
+    assert_eq!(l4t("4.6").as_deref(), Some("32.6.1"));
+    assert_eq!(l4t("4").as_deref(), Some("32.7.6"));
+    assert_eq!(l4t("6.2.0").as_deref(), Some("36.4.3"));
+    assert_eq!(l4t("5.7"), None);
+}
+
+#[test]
+fn only_desktop_gpus_share_cubins() {
+    let profiles = built_in();
+    let runs = |cubin, gpu| profiles.cubin_runs_on(Sm::new(cubin), Sm::new(gpu));
+    assert!(runs(80, 86) && runs(87, 87) && runs(120, 121));
+    assert!(!runs(86, 80) && !runs(80, 90) && !runs(80, 87) && !runs(70, 72) && !runs(72, 75));
+}
+
+#[test]
+fn drivers_load_cubins_of_their_major_version_from_cuda_11_on() {
+    let profiles = built_in();
+    let range = |sm, cuda: &str| {
+        let toolkit = profiles.toolkit(cuda.parse().unwrap()).unwrap();
+        let all = profiles.jetpacks_loading(Sm::new(sm), toolkit);
+        all.first().zip(all.last()).map(|(first, last)| format!("{first}..{last}"))
+    };
+    assert_eq!(range(72, "11.8").as_deref(), Some("5.0..5.1.6"));
+    assert_eq!(range(72, "10.2").as_deref(), Some("4.4..5.1.6"));
+    assert_eq!(range(87, "12.6").as_deref(), Some("6.0..7.2.1"));
+    assert_eq!(range(72, "12.6"), None);
+    assert_eq!(range(53, "11.8"), None);
+}
+
+/// The fixture stands for files that users have saved. It never changes.
+#[test]
+fn a_format_1_file_adds_and_replaces_rows() {
+    let profiles = with_file(include_str!("format-1.toml")).unwrap();
+    let sm = Sm::new(130);
+    assert_eq!(profiles.sm_of_board("future"), Some(sm));
+    assert_eq!(profiles.soc_with_chip_id(48).unwrap().id, "tegra300");
+    assert_eq!(profiles.sms_of_release(&version("41.0")), [sm]);
+    let toolkit = profiles.toolkit("14.0".parse().unwrap()).unwrap();
+    assert_eq!(profiles.jetpacks_loading(sm, toolkit), [version("8.0")]);
+    assert_eq!(profiles.stock_cuda(&version("36.5.2")), "12.6".parse().ok());
+    assert_eq!(profiles.sm_of_gpu("NVIDIA X700"), Some(sm));
+    assert_eq!(profiles.cuda_of_driver_branch(700), "14.0".parse().ok());
+    assert_eq!(profiles.downloads()[0].id, "nvrtc-14.0.1");
+}
+
+#[test]
+fn a_file_saved_on_windows_is_read() {
+    let profiles = with_file("\u{feff}[[soc]]\r\nid = \"tegra300\"\r\nsm = 130\r\n").unwrap();
+    assert!(profiles.knows(Sm::new(130)));
+}
+
+#[test]
+fn a_bad_row_is_refused_with_file_and_line() {
+    for (content, start) in [
+        ("[[soc]]\nid = \"x\"\nsm = \"fast\"\n", "mine.toml:3: \"fast\" is not a GPU architecture"),
+        ("\n[[soc]]\nid = \"x\"\n", "mine.toml:2: missing field `sm`"),
+        ("[[soc]]\nid = \"x\"\nsm = 72\nchipid = 1\n", "mine.toml:4: unknown field `chipid`"),
+        ("[[release]]\nl4t = 40.1\n", "mine.toml:2: invalid type: floating point"),
+        ("\n\n[[board]]\n", "mine.toml:3: unknown field `board`"),
+        ("[[soc]\n", "mine.toml:1: "),
+        ("format = 2\n[[later]]\n", "mine.toml:1: this gpusetup reads format 1, not 2"),
+        (
+            "#\n[[module]]\nid = \"a\"\nname = \"A\"\nsoc = \"tegra1\"\n",
+            "mine.toml:2: no [[soc]] row has the id \"tegra1\"",
+        ),
+        (
+            "[[download]]\nid='..'\nkind='nvcc'\ncuda='13.0'\npath=''\nmegabytes=1\nlicence=''\nwheel=[]",
+            "mine.toml:1: the id must be a plain folder name",
+        ),
+    ] {
+        let error = with_file(content).unwrap_err();
+        assert!(error.starts_with(start), "{error}");
+    }
+    assert!(with_file(b"\xff\xfe[\0").unwrap_err().contains("not UTF-8"));
+    assert!(with_file("#".repeat(2 << 20)).unwrap_err().contains("at most 1 MiB"));
+}

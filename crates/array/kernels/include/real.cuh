@@ -1,0 +1,22 @@
+// Integer and floating-point arithmetic with NumPy's meaning.
+#pragma once
+#include "integers.cuh"
+
+template <class T> INLINE T add(T a, T b) { return a + b; }
+template <class T> INLINE T subtract(T a, T b) { return a - b; }
+template <class T> INLINE T multiply(T a, T b) { return a * b; }
+template <class T> INLINE T negate(T a) { return -a; }
+
+// Signed overflow is undefined in C++, and wraps in NumPy.
+#define WRAPPING(Signed, Unsigned)                                                          \
+    INLINE Signed add(Signed a, Signed b) { return (Signed)((Unsigned)a + (Unsigned)b); }      \
+    INLINE Signed subtract(Signed a, Signed b) { return (Signed)((Unsigned)a - (Unsigned)b); } \
+    INLINE Signed multiply(Signed a, Signed b) { return (Signed)((Unsigned)a * (Unsigned)b); } \
+    INLINE Signed negate(Signed a) { return (Signed)(0 - (Unsigned)a); }
+WRAPPING(i32, u32)
+WRAPPING(i64, u64)
+#undef WRAPPING
+
+// NaN wins, unlike in fmin and fmax.
+template <class T> INLINE T minimum(T a, T b) { return a < b || a != a ? a : b; }
+template <class T> INLINE T maximum(T a, T b) { return a > b || a != a ? a : b; }

@@ -1,0 +1,67 @@
+//! The one error type.
+
+use std::fmt;
+use std::sync::Arc;
+
+use gpusetup_driver::Status;
+
+/// The result of every call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure. Its message names the cause and, where there is one, the way out.
+#[derive(Clone)]
+pub struct Error {
+    kind: ErrorKind,
+    message: Arc<str>,
+}
+
+/// What kind of failure an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Shapes or lengths do not fit together, or a shape is too large.
+    Shape,
+    /// An operation does not take this element type, or a scalar does not fit it.
+    Type,
+    /// There is no driver, or it has no GPU to offer.
+    NoGpu,
+    /// The program was built for another GPU, or without kernels.
+    WrongBuild,
+    /// Memory is full.
+    OutOfMemory,
+    /// Any other failure of the driver.
+    Driver,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string().into() }
+    }
+
+    /// Not a `From`, which would make the driver's type part of this crate's interface.
+    #[expect(clippy::needless_pass_by_value, reason = "made for `map_err`")]
+    pub(crate) fn driver(error: gpusetup_driver::Error) -> Self {
+        let is_full = error.status() == Some(Status::OUT_OF_MEMORY);
+        Self::new(if is_full { ErrorKind::OutOfMemory } else { ErrorKind::Driver }, &error)
+    }
+
+    /// What kind of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// Readable, because this is what a `main` that returns an error prints.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.kind, self.message)
+    }
+}
+
+impl std::error::Error for Error {}

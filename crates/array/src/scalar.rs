@@ -1,0 +1,68 @@
+//! Plain numbers in expressions.
+
+use crate::dtype::Family;
+use crate::{Complex, DType, Element, Error, ErrorKind, Result};
+
+/// The bits of one element, as the interpreter holds them.
+pub(crate) type Bits = [u32; 4];
+
+/// A number that takes the type of the array that it meets, as Python's do in NumPy 2.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Scalar {
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    Complex(Complex<f64>),
+}
+
+impl Scalar {
+    /// Its type when it meets no array.
+    pub(crate) fn default_dtype(self) -> DType {
+        match self {
+            Self::Bool(_) => DType::Bool,
+            Self::Integer(_) => DType::I64,
+            Self::Float(_) => DType::F64,
+            Self::Complex(_) => DType::Complex128,
+        }
+    }
+
+    /// The type in which it combines with an array of `dtype`.
+    pub(crate) fn promote(self, dtype: DType) -> DType {
+        match (self.default_dtype().family(), dtype.family()) {
+            (own, other) if own <= other => dtype,
+            (Family::Complex, Family::Float) => dtype.promote(DType::Complex64),
+            _ => self.default_dtype(),
+        }
+    }
+
+    /// Its value as an element of `dtype`, which is of its own family or a later one.
+    pub(crate) fn bits_as(self, dtype: DType) -> Result<Bits> {
+        let (whole, Complex { re, im }) = match self {
+            Self::Bool(value) => (i64::from(value), f64::from(value).into()),
+            Self::Integer(value) => (value, (value as f64).into()),
+            Self::Float(value) => (0, value.into()),
+            Self::Complex(value) => (0, value),
+        };
+        let too_wide = |_| {
+            let message = format!("{whole} does not fit in {dtype}; convert the array with astype");
+            Error::new(ErrorKind::Type, message)
+        };
+        Ok(match dtype {
+            DType::Bool => bits(whole != 0),
+            DType::U8 => bits(u8::try_from(whole).map_err(too_wide)?),
+            DType::U16 => bits(u16::try_from(whole).map_err(too_wide)?),
+            DType::I32 => bits(i32::try_from(whole).map_err(too_wide)?),
+            DType::I64 => bits(whole),
+            DType::F32 => bits(re as f32),
+            DType::F64 => bits(re),
+            DType::Complex64 => bits(Complex::new(re as f32, im as f32)),
+            DType::Complex128 => bits(Complex::new(re, im)),
+        })
+    }
+}
+
+pub(crate) fn bits<T: Element>(value: T) -> Bits {
+    let mut words = [0; 4];
+    bytemuck::bytes_of_mut(&mut words)[..T::DTYPE.size()].copy_from_slice(T::bytes(&[value]));
+    words
+}

@@ -1,0 +1,111 @@
+//! The driver's functions, resolved once.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+use crate::{Error, Status};
+
+/// An opaque pointer of the driver's. It locks its own objects, so any thread may pass one.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub(crate) struct Handle(*mut c_void);
+
+// SAFETY: the pointer is never followed on this side, and the driver API is thread-safe.
+unsafe impl Send for Handle {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Handle {}
+
+impl Handle {
+    pub(crate) const NULL: Self = Self(std::ptr::null_mut());
+}
+
+/// Declares each function with its type from `cuda.h`, and a method that turns its status into a
+/// `Result`. The methods are as unsafe as the functions.
+macro_rules! functions {
+    ($($method:ident = $symbol:ident($($argument:ident: $type:ty),*);)*) => {
+        #[derive(Debug)]
+        pub(crate) struct Api {
+            $($method: unsafe extern "C" fn($($type),*) -> c_int,)*
+            error_name: unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int,
+            _library: Library,
+        }
+
+        impl Api {
+            fn resolve(library: Library) -> Result<Self, libloading::Error> {
+                // SAFETY: the types are those of `cuda.h`, and the struct keeps the library loaded.
+                unsafe {
+                    Ok(Self {
+                        $($method: *library.get(stringify!($symbol))?,)*
+                        error_name: *library.get("cuGetErrorName")?,
+                        _library: library,
+                    })
+                }
+            }
+
+            $(
+                #[allow(clippy::too_many_arguments)]
+                pub(crate) unsafe fn $method(&self, $($argument: $type),*) -> Result<(), Error> {
+                    // SAFETY: the caller upholds the contract of the C function.
+                    self.check(stringify!($symbol), unsafe { (self.$method)($($argument),*) })
+                }
+            )*
+        }
+    };
+}
+
+functions! {
+    init = cuInit(flags: c_uint);
+    version = cuDriverGetVersion(version: *mut c_int);
+    device = cuDeviceGet(device: *mut c_int, ordinal: c_int);
+    device_name = cuDeviceGetName(name: *mut u8, capacity: c_int, device: c_int);
+    device_attribute = cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: c_int);
+    device_memory = cuDeviceTotalMem_v2(size: *mut usize, device: c_int);
+    retain_context = cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int);
+    set_context = cuCtxSetCurrent(context: Handle);
+    synchronize = cuCtxSynchronize();
+    allocate = cuMemAlloc_v2(address: *mut u64, size: usize);
+    free = cuMemFree_v2(address: u64);
+    upload = cuMemcpyHtoD_v2(to: u64, from: *const u8, size: usize);
+    download = cuMemcpyDtoH_v2(to: *mut u8, from: u64, size: usize);
+    load_module = cuModuleLoadData(module: *mut Handle, image: *const u8);
+    function = cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
+    function_attribute = cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Handle);
+    launch = cuLaunchKernel(
+        function: Handle,
+        grid_x: c_uint, grid_y: c_uint, grid_z: c_uint,
+        block_x: c_uint, block_y: c_uint, block_z: c_uint,
+        shared_bytes: c_uint, stream: Handle,
+        parameters: *const *const c_void, extra: *const *const c_void
+    );
+}
+
+impl Api {
+    /// Loads the driver on the first call.
+    pub(crate) fn get() -> Result<&'static Self, Error> {
+        static API: OnceLock<Result<Api, Error>> = OnceLock::new();
+        let load = || {
+            // SAFETY: the driver's initialisers ask nothing of the program that loads it.
+            let library = unsafe { Library::new("libcuda.so.1") };
+            library.and_then(Self::resolve).map_err(|error| {
+                let detail = std::error::Error::source(&error).map(ToString::to_string);
+                Error::NoDriver(detail.unwrap_or_else(|| error.to_string()))
+            })
+        };
+        API.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
+    fn check(&self, call: &'static str, code: c_int) -> Result<(), Error> {
+        if code == 0 {
+            return Ok(());
+        }
+        let mut name = std::ptr::null();
+        // SAFETY: the driver stores a static C string in `name`, or leaves it null.
+        let name = unsafe {
+            (self.error_name)(code, &raw mut name);
+            (!name.is_null()).then(|| std::ffi::CStr::from_ptr(name).to_string_lossy().into_owned())
+        };
+        Err(Error::Failed { call, status: Status(code), name })
+    }
+}
