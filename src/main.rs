@@ -1,1 +1,21 @@
-fn main() {}
+//! gpusetup finds out what a Jetson's GPU needs, builds exactly that, and proves that nothing is
+//! compiled at run time.
+
+mod array_source;
+mod cli;
+mod failure;
+mod files;
+mod gpu;
+mod invocation;
+mod products;
+mod recipe;
+mod runner;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    cli::Cli::parse().run().into()
+}

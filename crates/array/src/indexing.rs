@@ -61,7 +61,7 @@ impl Piece {
             ..Operand::default()
         };
         let alignment = (view.element_size * lanes).min(VECTOR_BYTES);
-        let mut is_aligned = operand.address % alignment as u64 == 0;
+        let mut is_aligned = operand.address.is_multiple_of(alignment as u64);
         let mut lanes_share_a_row = true;
 
         let (mut divisor, mut continued) = (1, 0);
@@ -74,7 +74,7 @@ impl Piece {
                 operand.terms[operand.term_count as usize] = term(divisor, weight);
                 operand.term_count += 1;
                 lanes_share_a_row &= divisor % lanes == 0;
-                is_aligned &= (weight * size).unsigned_abs() % alignment == 0;
+                is_aligned &= (weight * size).unsigned_abs().is_multiple_of(alignment);
             }
             divisor *= length;
             continued = stride * length.cast_signed();

@@ -42,7 +42,7 @@ impl Source {
                     .and_then(|rest| rest.split(['"', '>']).next())
                 {
                     Some(name) => {
-                        pending.extend(dirs.iter().map(|d| d.join(name)).filter(|p| p.is_file()))
+                        pending.extend(dirs.iter().map(|d| d.join(name)).filter(|p| p.is_file()));
                     }
                     None => source.is_complete = false,
                 }

@@ -140,7 +140,7 @@ proptest! {
                 0 | 1 => last - a,
                 2 | 3 => a / last,
                 4 => a * b,
-                5 => last + second.index(200) as i32,
+                5 => last + second.index(200) as u8,
                 6 => last.sin(),
                 7 => last.astype(*second.get(&dtypes)),
                 _ if second.index(8) == 0 => a.sum() + last,

@@ -1,0 +1,96 @@
+//! Packs the array crate and the crates under it into the program, as a workspace of their own, so
+//! that an installed gpusetup needs no checkout.
+
+use std::error::Error;
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use toml::{Table, Value};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const ARRAY: &str = "crates/array";
+/// What a package needs in order to build. Its tests stay behind.
+const CARRIED: [&str; 6] = ["build.rs", "src", "tables", "kernels", "smoke", "examples"];
+
+/// Each file by its path in the new workspace, and where it is now.
+struct Pack {
+    out_dir: PathBuf,
+    files: Vec<(PathBuf, PathBuf)>,
+}
+
+#[expect(clippy::disallowed_methods, reason = "cargo's own variable")]
+fn main() -> Result<()> {
+    if !Path::new(ARRAY).is_dir() {
+        return Err(
+            "`cargo package` leaves out crates/; install from a checkout or with --git".into()
+        );
+    }
+    let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    let mut pack = Pack { out_dir, files: Vec::new() };
+    let mut root = manifest(Path::new("."))?;
+    let mut workspace = root.remove("workspace").ok_or("no [workspace]")?;
+    workspace["members"] = Value::Array(vec!["support/*".into()]);
+
+    for (name, dependency) in workspace["dependencies"].as_table_mut().ok_or("no dependencies")? {
+        if let Some(Value::String(path)) = dependency.get_mut("path") {
+            let place = format!("support/{name}");
+            pack.add_package(Path::new(path), Path::new(&place), Table::new())?;
+            *path = place;
+        }
+    }
+    let profile = root.remove("profile").ok_or("no [profile]")?;
+    let top_level =
+        Table::from_iter([("workspace".into(), workspace), ("profile".into(), profile)]);
+    pack.add_package(Path::new(ARRAY), Path::new(""), top_level)?;
+    // Cargo prunes it to what the smaller workspace uses, and keeps the versions.
+    pack.add_tree(Path::new("Cargo.lock"), Path::new("Cargo.lock"))?;
+    pack.write()
+}
+
+fn manifest(dir: &Path) -> Result<Table> {
+    let path = dir.join("Cargo.toml");
+    println!("cargo::rerun-if-changed={}", path.display());
+    Ok(fs::read_to_string(path)?.parse()?)
+}
+
+impl Pack {
+    fn add_package(&mut self, from: &Path, to: &Path, extra: Table) -> Result<()> {
+        let mut manifest = manifest(from)?;
+        manifest.remove("dev-dependencies");
+        manifest.insert("lib".into(), Table::from_iter([("test".into(), false.into())]).into());
+        manifest.extend(extra);
+        let rewritten = self.out_dir.join(format!("manifest-{}.toml", self.files.len()));
+        fs::write(&rewritten, manifest.to_string())?;
+        self.files.push((to.join("Cargo.toml"), rewritten));
+
+        let mut present = CARRIED.iter().filter(|name| from.join(name).exists());
+        present.try_for_each(|name| self.add_tree(&from.join(name), &to.join(name)))
+    }
+
+    fn add_tree(&mut self, from: &Path, to: &Path) -> Result<()> {
+        println!("cargo::rerun-if-changed={}", from.display());
+        if !from.is_dir() {
+            self.files.push((to.to_owned(), from.canonicalize()?));
+            return Ok(());
+        }
+        for entry in fs::read_dir(from)? {
+            let name = entry?.file_name();
+            if !name.as_encoded_bytes().starts_with(b".") {
+                self.add_tree(&from.join(&name), &to.join(&name))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[expect(clippy::unnecessary_debug_formatting, reason = "writes string literals")]
+    fn write(mut self) -> Result<()> {
+        self.files.sort();
+        let mut list = String::new();
+        for (name, path) in &self.files {
+            writeln!(list, "({name:?}, include_bytes!({path:?})),")?;
+        }
+        Ok(fs::write(self.out_dir.join("array_source.rs"), format!("&[\n{list}]"))?)
+    }
+}

@@ -1,0 +1,170 @@
+//! What `gpusetup build` says before and after the work.
+
+use std::path::PathBuf;
+
+use gpusetup_profiles::{Profiles, Sm};
+use serde_json::json;
+
+use super::{output, verify_report};
+use crate::failure::{Result, Status};
+use crate::gpu::probe::Answer;
+use crate::invocation::{Invocation, quote};
+use crate::products::{BuiltTarget, CRATE, Manifest, SMOKE};
+use crate::recipe::array::Recipe;
+use crate::verify::{Proof, smoke};
+
+const JETSON_CPU: &str = "aarch64";
+
+/// Each target with its compiler, and why any other was passed over.
+pub(super) fn choices(recipe: &Recipe, manifest: &Manifest, profiles: &Profiles) -> String {
+    let mut lines = Vec::new();
+    for (choice, built) in recipe.choices.iter().zip(&manifest.targets) {
+        let (sm, compiler) = (choice.target.sm, &choice.compiler);
+        let family = profiles.soc_with_sm(sm).and_then(|soc| soc.name.as_ref());
+        let family = family.map(|name| format!(" ({name})")).unwrap_or_default();
+        let driver = choice
+            .target
+            .driver
+            .as_ref()
+            .map(|driver| format!(", for {driver}"))
+            .unwrap_or_default();
+        lines.push(format!("Target {sm}{family}{driver}"));
+        lines.extend(choice.passed_over.iter().map(|why| format!("  passed over: {why}")));
+        lines.push(format!("  compiler: {compiler} at {}", compiler.path.display()));
+        lines.push(format!("  loads on: {}", loads_on(built, profiles)));
+    }
+    lines.join("\n")
+}
+
+fn loads_on(target: &BuiltTarget, profiles: &Profiles) -> String {
+    let driver = target
+        .oldest_driver
+        .map(|cuda| format!("a driver for CUDA {cuda} or newer"))
+        .unwrap_or_default();
+    match target.jetpacks.as_slice() {
+        [] if profiles.soc_with_sm(target.sm).is_some() => {
+            format!("no stock JetPack; it needs {driver}")
+        }
+        [] => driver,
+        [only] => format!("JetPack {only}"),
+        [oldest, .., newest] => format!("JetPack {oldest} to {newest}"),
+    }
+}
+
+pub(super) struct Summary {
+    pub recipe: Recipe,
+    pub manifest: Manifest,
+    pub out: PathBuf,
+    pub modules: usize,
+    pub log: PathBuf,
+    /// What this machine's driver said.
+    pub answer: Answer,
+    /// `None` if this machine's GPU is not a target.
+    pub verification: Option<Result<(smoke::Report, Proof)>>,
+}
+
+impl Summary {
+    pub(super) fn print(&self, profiles: &Profiles, as_json: bool) -> Result<Status> {
+        let status = match &self.verification {
+            None => Status::FINE,
+            Some(Ok((report, _))) => Status::of_check(report.passed),
+            Some(Err(failure)) => failure.status,
+        };
+        if as_json {
+            let verification = self.verification.as_ref().map(|outcome| match outcome {
+                Ok((report, proof)) => verify_report::smoke_json(report, proof),
+                Err(failure) => json!({ "passed": false, "error": failure }),
+            });
+            output::json(json!({
+                "out": self.out.to_string_lossy(),
+                "log": self.log.to_string_lossy(),
+                "manifest": self.manifest,
+                "verification": verification,
+            }))?;
+            return Ok(status);
+        }
+        let mut parts = vec![self.products(profiles)];
+        match &self.verification {
+            None => parts.push(self.not_run(profiles)),
+            Some(Ok((report, proof))) => parts.push(verify_report::smoke_text(report, proof)),
+            Some(Err(_)) => {}
+        }
+        parts.extend((status == Status::FINE).then(|| self.usage()));
+        output::text(&parts.join("\n\n"))?;
+        self.verification
+            .as_ref()
+            .and_then(|outcome| outcome.as_ref().err())
+            .map_or(Ok(status), |failure| Err(failure.clone()))
+    }
+
+    fn products(&self, profiles: &Profiles) -> String {
+        let ptx = self
+            .manifest
+            .ptx
+            .map_or("no PTX".to_owned(), |sm| format!("PTX for {}", sm.virtual_name()));
+        let (modules, sms) =
+            (output::count(self.modules, "kernel module"), Sm::join(self.manifest.sms(), ", "));
+        let mut rows = vec![
+            [format!("  {SMOKE}"), format!("{modules}, each with native code for {sms} and {ptx}")],
+            [
+                format!("  {CRATE}/"),
+                "gpusetup-array's source, for your project to depend on".to_owned(),
+            ],
+            [format!("  {}", Manifest::NAME), "what was built, and with what".to_owned()],
+        ];
+        rows.push(["  (log)".to_owned(), self.log.display().to_string()]);
+        let loading = (self.manifest.targets.iter()).map(|target| {
+            format!("The {} code loads on {}.", target.sm, loads_on(target, profiles))
+        });
+        format!(
+            "Built in {}\n{}\n{}",
+            self.out.display(),
+            output::table(&rows),
+            loading.collect::<Vec<_>>().join("\n")
+        )
+    }
+
+    fn not_run(&self, profiles: &Profiles) -> String {
+        let why = match (&self.answer.gpu, &self.answer.error) {
+            (Some(gpu), _) => format!("the GPU here, {}, is {}", gpu.name, gpu.sm),
+            (None, Some(error)) if self.answer.has_driver => error.clone(),
+            (None, _) => "this machine has no CUDA driver".to_owned(),
+        };
+        let (cpu, sms) = (self.manifest.cpu(), self.manifest.sms());
+        let how = if cpu != JETSON_CPU && sms.iter().any(|&sm| profiles.soc_with_sm(sm).is_some()) {
+            format!(
+                "{SMOKE} is a program for this PC's CPU ({cpu}), so it will not start on a Jetson \
+                 ({JETSON_CPU}).\nTo get there, install gpusetup on the board and run `gpusetup build`, \
+                 which also runs the kernels."
+            )
+        } else {
+            format!(
+                "To run them, use `gpusetup verify {}` on an {cpu} machine with a working {} GPU.",
+                quote(&self.out),
+                Sm::join(sms, " or ")
+            )
+        };
+        format!("The smoke kernels have NOT run: {why}.\n{how}")
+    }
+
+    fn usage(&self) -> String {
+        let add = Invocation::new("cargo")
+            .args(["add", "gpusetup-array", "--path"])
+            .arg(self.out.join(CRATE));
+        let run = Invocation::new("cargo").args(["run", "--release"]).envs(self.recipe.variables());
+        format!(
+            "To use the crate, run this in your project:
+    {add}
+put this in src/main.rs:
+    use gpusetup_array::{{Complex, DType, Result, Rng}};
+
+    fn main() -> Result<()> {{
+        let noise = Rng::new(42).uniform([100], DType::F32)?.astype(DType::Complex64);
+        println!(\"{{:?}}\", noise.to_vec::<Complex<f32>>()?);
+        Ok(())
+    }}
+and run it:
+    {run}"
+        )
+    }
+}

@@ -1,0 +1,79 @@
+//! The commands: arguments in, text or JSON out. No other code prints.
+
+mod build;
+mod build_summary;
+mod doctor;
+mod facts;
+mod flags;
+mod internal;
+mod output;
+mod progress;
+mod target;
+mod verify;
+mod verify_report;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use gpusetup_machine::Environment;
+use gpusetup_toolchain::Host;
+
+use crate::failure::{Result, Status};
+use crate::runner::interrupt;
+
+/// Builds GPU libraries for the exact GPU of a Jetson, and proves that nothing is compiled at run
+/// time.
+#[derive(Debug, Parser)]
+#[command(
+    version,
+    after_help = "On a Jetson, start with `gpusetup doctor`, then `gpusetup build`."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object instead of text
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Show the board, its JetPack, CUDA and GPU, and where each fact comes from
+    Doctor(doctor::Args),
+    /// Print the target GPU in a build tool's spelling
+    Flags(flags::Args),
+    /// Build the GPU array crate with native code for the target
+    Build(build::Args),
+    /// Run a build's smoke kernels, or any program, on the GPU with JIT off
+    Verify(verify::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(subcommand, hide = true)]
+    Internal(internal::Job),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> Status {
+        let json = self.json;
+        self.dispatch().unwrap_or_else(|failure| {
+            // Ctrl-C ends the children too, and their failure would only mislead.
+            let failure = interrupt::check().err().unwrap_or(failure);
+            output::failure(&failure, json);
+            failure.status
+        })
+    }
+
+    fn dispatch(self) -> Result<Status> {
+        let host = || Host::open(Environment::current());
+        match self.command {
+            Command::Doctor(args) => args.run(&host()?, self.json),
+            Command::Flags(args) => args.run(&host()?, self.json),
+            Command::Build(args) => args.run(&host()?, self.json),
+            Command::Verify(args) => args.run(&host()?, self.json),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "gpusetup", &mut script);
+                output::raw(&script).map(|()| Status::FINE)
+            }
+            Command::Internal(job) => job.run(),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Shows how a plan is going: a live line on a terminal, and plain lines elsewhere.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::output;
+use crate::recipe::Stage;
+use crate::runner::Progress;
+
+/// The lines of cargo and pip that say what they are doing.
+const ACTIVITIES: [&str; 5] =
+    ["Compiling ", "Downloading ", "Collecting ", "Installing ", "Blocking "];
+
+pub(super) struct Spinner(ProgressBar);
+
+impl Spinner {
+    pub(super) fn start() -> Self {
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3}  {wide_msg}");
+        let bar = ProgressBar::new_spinner()
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
+            .with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(200));
+        Self(bar)
+    }
+}
+
+impl Progress for Spinner {
+    fn begin(&mut self, stage: &Stage) {
+        self.0.set_message("");
+        self.0.suspend(|| {
+            stage.notice.iter().chain([&stage.title]).for_each(|line| output::note(line));
+        });
+    }
+
+    fn output(&mut self, line: &str) {
+        let line = line.trim_start();
+        if !ACTIVITIES.iter().any(|activity| line.starts_with(activity)) {
+            return;
+        }
+        let activity = line.split(" (").next().unwrap_or(line);
+        if self.0.is_hidden() {
+            output::note(&format!("  {activity}"));
+        } else {
+            self.0.set_message(output::printable(activity));
+        }
+    }
+}

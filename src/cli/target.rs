@@ -1,0 +1,81 @@
+//! The options that name a target, shared by every command that has one.
+
+use std::path::{Path, PathBuf};
+
+use gpusetup_machine::{Machine, Root};
+use gpusetup_profiles::{Sm, Version};
+use gpusetup_toolchain::{Host, Request, Target};
+
+use crate::failure::{Failure, OnPath, Result};
+use crate::gpu::{self, probe::Depth};
+
+/// A list that clap takes as one value.
+type SmList = Vec<Sm>;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Target (default: this machine)")]
+pub(super) struct TargetArgs {
+    /// The GPU's architecture, such as sm_72, 72 or 7.2; repeat it or use commas for several
+    #[arg(long, value_name = "SM", value_parser = Sm::parse_list)]
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    arch: Vec<SmList>,
+    /// A board, such as nano, tx2, xavier-nx, orin-nano or thor
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    board: Vec<String>,
+    /// The board's JetPack, such as 5.1.2; on its own, every GPU that it runs on
+    #[arg(long, value_name = "VERSION")]
+    jetpack: Option<Version>,
+    /// A board's root file system, mounted or copied here
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+}
+
+pub(super) fn open_root(dir: &Path) -> Result<Root> {
+    Root::open(dir).on_path("read the root", dir)
+}
+
+impl TargetArgs {
+    /// The targets, given the facts of this machine; none if nothing names a GPU.
+    pub(super) fn resolve(
+        &self,
+        host: &Host,
+        here: &Machine,
+        any_driver: bool,
+    ) -> Result<Vec<Target>> {
+        let named = self.root.as_deref().map(open_root).transpose()?;
+        let named = named.map(|root| Machine::read(&root, &host.profiles));
+        let request = Request {
+            sms: self.arch.concat(),
+            boards: self.board.clone(),
+            jetpack: self.jetpack.clone(),
+            machine_is_named: named.is_some(),
+            any_driver,
+        };
+        Ok(request.resolve(named.as_ref().unwrap_or(here), &host.env, &host.profiles)?)
+    }
+
+    /// Like [`Self::resolve`], but asks this machine's driver only if no option names the target.
+    pub(super) fn resolve_lazily(&self, host: &Host) -> Result<Vec<Target>> {
+        let is_named = !self.arch.is_empty()
+            || !self.board.is_empty()
+            || self.jetpack.is_some()
+            || self.root.is_some();
+        let here =
+            if is_named { Machine::default() } else { gpu::this_machine(host, Depth::Identity)?.0 };
+        self.resolve(host, &here, false)
+    }
+
+    /// Refuses to go on without a target.
+    pub(super) fn require(&self, targets: Vec<Target>) -> Result<Vec<Target>> {
+        if !targets.is_empty() {
+            return Ok(targets);
+        }
+        let place = self
+            .root
+            .as_ref()
+            .map_or("on this machine".to_owned(), |dir| format!("in {}", dir.display()));
+        Err(Failure::cannot(format!("no target is named, and no GPU that gpusetup knows was found {place}"))
+            .hint("name one: --board orin-nano, or --arch sm_87 (Nano sm_53, TX2 sm_62, Xavier sm_72, Orin sm_87, Thor sm_110)")
+            .hint("`gpusetup doctor` shows what was found; in a container, start it with `--runtime nvidia`"))
+    }
+}

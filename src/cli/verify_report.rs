@@ -1,0 +1,158 @@
+//! The outcome of a verification, as text and as JSON.
+
+use serde_json::{Value, json};
+
+use super::output;
+use crate::failure::Status;
+use crate::runner::process::Ending;
+use crate::verify::command::{self, Jit};
+use crate::verify::smoke::{self, Check};
+use crate::verify::{Method, Proof};
+
+const ON_SPEED: &str = "\
+First: the first call, with loading its kernels and copying its result back. Steady: a later call
+whose data stays on the GPU. CPU: the same work on one core. A GPU is slower than NumPy on small
+arrays, where starting a kernel costs more than the work, and when each step copies its data.";
+
+fn time(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{:.1} us", seconds * 1e6),
+        ..1.0 => format!("{:.1} ms", seconds * 1e3),
+        _ => format!("{seconds:.1} s"),
+    }
+}
+
+fn row(label: &str, text: impl Into<String>) -> [String; 2] {
+    [label.to_owned(), text.into()]
+}
+
+fn setting(proof: &Proof) -> Vec<[String; 2]> {
+    let driver = proof.driver.map(|cuda| format!(", driver for CUDA {cuda}")).unwrap_or_default();
+    let method = match proof.method {
+        Method::JitOff => "JIT and the driver's cache are off; the driver refused a test module",
+        Method::WatchedCache => {
+            "this driver ignores the JIT switch, so an empty cache is watched; a test module showed there"
+        }
+    };
+    vec![row("GPU", format!("{} ({}){driver}", proof.gpu.name, proof.gpu.sm)), row("Proof", method)]
+}
+
+fn with_proof(mut report: Value, proof: &Proof) -> Value {
+    report["proof"] = json!(proof);
+    report
+}
+
+pub(super) fn smoke_json(report: &smoke::Report, proof: &Proof) -> Value {
+    with_proof(json!(report), proof)
+}
+
+pub(super) fn smoke_text(report: &smoke::Report, proof: &Proof) -> String {
+    let mut top = setting(proof);
+    if let Some((context, first)) =
+        report.context_seconds.zip(report.checks.first().and_then(|check| check.times))
+    {
+        let total = context + first.first_seconds;
+        let (ratio, total, context) = (total / context, time(total), time(context));
+        top.push(row("Start", format!("first result after {total}, {ratio:.2} times the {context} that a bare context takes")));
+    }
+    let heading =
+        ["", "Check", "First", "Steady", "CPU", "GPU against CPU"].map(str::to_owned).to_vec();
+    let checks: Vec<_> = [heading].into_iter().chain(report.checks.iter().map(check_row)).collect();
+
+    let failed = report
+        .checks
+        .iter()
+        .filter_map(|check| Some(format!("{}: {}", check.name, check.error.as_ref()?)));
+    let mut verdict: Vec<_> =
+        failed.chain(report.problems.clone()).map(|problem| format!("FAILED: {problem}")).collect();
+    if report.passed {
+        let count = report.checks.len();
+        verdict.push(format!("{ON_SPEED}\n\nPassed: all {count} results match the CPU's, and nothing was JIT-compiled."));
+    }
+    verdict.extend(
+        report
+            .unrecorded
+            .iter()
+            .map(|why| format!("note: the manifest does not record this run: {why}")),
+    );
+    [output::table(&top), output::table(&checks), verdict.join("\n")].join("\n\n")
+}
+
+fn check_row(check: &Check) -> Vec<String> {
+    let mut row = vec![if check.passed { "ok" } else { "FAILED" }.to_owned(), check.name.clone()];
+    if let Some(times) = check.times {
+        row.extend([times.first_seconds, times.steady_seconds, times.cpu_seconds].map(time));
+        let speed = times.cpu_seconds / times.steady_seconds;
+        row.push(if speed >= 1.0 {
+            format!("{speed:.1} times faster")
+        } else {
+            format!("{:.1} times slower", 1.0 / speed)
+        });
+    }
+    row
+}
+
+pub(super) fn command_json(report: &command::Report, proof: &Proof) -> Value {
+    let status = match report.ending {
+        Ending::Exited(status) => Some(Status::of_child(status).code()),
+        Ending::TimedOut(_) => None,
+    };
+    let fields = json!({
+        "passed": report.status() == Status::FINE,
+        "status": status,
+        "timed_out": status.is_none(),
+        "used_gpu": report.used_gpu,
+        "driver_jit": report.driver_jit,
+        "compiled_kernels": { "cupy": report.cupy_kernels, "pycuda": report.pycuda_kernels },
+    });
+    with_proof(fields, proof)
+}
+
+pub(super) fn command_text(report: &command::Report, proof: &Proof) -> String {
+    let used_gpu = match report.used_gpu {
+        Some(true) => "yes",
+        Some(false) => "no",
+        None => "unknown: this machine does not show which processes have the GPU open",
+    };
+    let driver_jit = match report.driver_jit {
+        Jit::None => "none",
+        Jit::Refused => "needed, and refused",
+        Jit::Compiled => "needed, and done",
+        Jit::Unknown => "unknown: none was seen before the program failed",
+    };
+    let kernels = |count: Option<usize>| match count {
+        None => "unknown: its cache is turned off".to_owned(),
+        Some(0) => "none".to_owned(),
+        Some(count) => format!("{}, now in its cache", output::count(count, "kernel")),
+    };
+    let mut rows = setting(proof);
+    rows.extend([
+        row("Program", report.ending.to_string()),
+        row("Used the GPU", used_gpu),
+        row("Driver JIT", driver_jit),
+        row("CuPy compiled", kernels(report.cupy_kernels)),
+        row("PyCUDA compiled", kernels(report.pycuda_kernels)),
+    ]);
+    format!("{}\n\n{}", output::table(&rows), command_verdict(report, proof))
+}
+
+fn command_verdict(report: &command::Report, proof: &Proof) -> String {
+    let sm = proof.gpu.sm;
+    let rebuild = format!("rebuild it with the flags that `gpusetup flags --arch {sm}` prints");
+    match (report.driver_jit, report.ending, report.used_gpu) {
+        (Jit::Refused | Jit::Compiled, ..) => {
+            format!("FAILED: the program has the driver compile code, for lack of native code for {sm}.\nhint: {rebuild}")
+        }
+        (_, Ending::TimedOut(_), _) => "FAILED: the program did not end.\nhint: if it only needs longer, raise --timeout".to_owned(),
+        (_, ending, _) if !ending.succeeded() => format!(
+            "FAILED: the program failed.\nhint: if it speaks of JIT, \"no kernel image\", or error 209 or 223, {rebuild}"
+        ),
+        (.., Some(false)) => "FAILED: the program never used the GPU, so this proves nothing.".to_owned(),
+        (Jit::Unknown, ..) => "FAILED: the program failed when it was run a second time.".to_owned(),
+        (.., None) => "Not proved: the driver compiled nothing, but the program may not have used the GPU.".to_owned(),
+        _ if report.cupy_kernels.max(report.pycuda_kernels) > Some(0) => "Passed: the program used the GPU, and the driver compiled nothing.\n\
+             warning: CuPy or PyCUDA compiled kernels of its own, as it does once for each new operation"
+            .to_owned(),
+        _ => "Passed: the program used the GPU, and the driver compiled nothing.".to_owned(),
+    }
+}

@@ -1,0 +1,63 @@
+//! File operations that leave the old state whole when they fail.
+
+use std::fs::{self, File, Permissions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::failure::{OnPath, Result};
+
+pub(crate) fn create_parent(path: &Path) -> Result<()> {
+    path.parent().map_or(Ok(()), |dir| fs::create_dir_all(dir).on_path("create", dir))
+}
+
+/// Writes a file that appears whole or not at all.
+pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    create_parent(path)?;
+    let write = || {
+        let dir = path.parent().unwrap_or(Path::new("."));
+        let mut file =
+            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(dir)?;
+        file.as_file_mut().write_all(content)?;
+        file.persist(path).map(drop).map_err(|failed| failed.error)
+    };
+    write().on_path("write", path)
+}
+
+/// Writes a new file and waits until it is on disk: boards lose power often.
+pub(crate) fn write_durably(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    use std::os::unix::fs::OpenOptionsExt;
+
+    create_parent(path)?;
+    let write = || {
+        let mut file = File::options().write(true).create_new(true).mode(mode).open(path)?;
+        file.write_all(content)?;
+        file.sync_all()
+    };
+    write().on_path("write", path)
+}
+
+/// Removes a folder of gpusetup's own, if it is there.
+pub(crate) fn remove_tree(dir: &Path) -> Result<()> {
+    match fs::remove_dir_all(dir) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result.on_path("remove", dir),
+    }
+}
+
+/// Every file under `dir`. What cannot be listed is left out, and links are not followed.
+pub(crate) fn all_under(dir: &Path) -> Vec<std::path::PathBuf> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    entries
+        .flat_map(|entry| match entry.file_type() {
+            Ok(kind) if kind.is_dir() => all_under(&entry.path()),
+            _ => vec![entry.path()],
+        })
+        .collect()
+}
+
+pub(crate) fn sha256(content: &[u8]) -> String {
+    Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().concat()
+}

@@ -1,0 +1,39 @@
+//! Sees from outside whether a process uses the GPU.
+
+use std::fmt::Display;
+use std::fs;
+
+use serde::{Deserialize, Serialize};
+
+/// Parts of the names of GPU device files: on desktops and Thor, and on earlier Jetsons.
+const DEVICE_FILES: [&str; 4] = ["/dev/nvidia", "/dev/nvhost-", "/dev/nvgpu/", "/dev/dxg"];
+
+/// How far a process has gone with the GPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Contact {
+    #[default]
+    None,
+    /// It has loaded the CUDA driver and opened the GPU.
+    Opened,
+    /// It has a context. Only a desktop driver shows this, by mapping `/dev/nvidia-uvm`.
+    Context,
+}
+
+impl Contact {
+    pub(crate) fn of(pid: impl Display) -> Self {
+        let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+        let has_gpu_open = descriptors
+            .filter_map(|entry| fs::read_link(entry.path()).ok())
+            .any(|file| DEVICE_FILES.iter().any(|name| file.to_string_lossy().contains(name)));
+        if !has_gpu_open {
+            return Self::None;
+        }
+        let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+        let maps = String::from_utf8_lossy(&maps);
+        match (maps.contains("/libcuda.so"), maps.contains("/dev/nvidia-uvm")) {
+            (false, _) => Self::None,
+            (true, false) => Self::Opened,
+            (true, true) => Self::Context,
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Puts products into a folder that may hold the user's files too.
+//!
+//! A file is gpusetup's only while it has the hash that a manifest there gives it. Everything is
+//! first written beside its place and then renamed, the manifest last, so a full disk changes
+//! nothing. If the process is killed between two renames, the waiting manifest vouches for the
+//! files that have moved.
+
+use std::fs;
+use std::path::Path;
+
+use super::Manifest;
+use crate::failure::{Failure, OnPath, Result};
+use crate::files;
+
+const STAGING: &str = ".gpusetup-staging";
+
+pub(crate) struct Product {
+    /// Its path in the folder.
+    pub name: String,
+    pub content: Vec<u8>,
+    pub is_program: bool,
+}
+
+/// The manifests that say which files in a folder gpusetup wrote.
+struct Ownership<'a> {
+    out: &'a Path,
+    manifests: Vec<Manifest>,
+}
+
+impl<'a> Ownership<'a> {
+    fn read(out: &'a Path) -> Result<Self> {
+        let waiting = Manifest::read(&out.join(STAGING)).ok().flatten();
+        Ok(Self { out, manifests: Manifest::read(out)?.into_iter().chain(waiting).collect() })
+    }
+
+    /// The hash of the file, if it is there as gpusetup wrote it.
+    fn hash_if_ours(&self, name: &str) -> Option<String> {
+        let path = self.out.join(name);
+        fs::symlink_metadata(&path)
+            .ok()
+            .filter(|metadata| metadata.is_file() && self.obstacle(name).is_none())?;
+        let hash = files::sha256(&fs::read(path).ok()?);
+        self.manifests
+            .iter()
+            .any(|manifest| manifest.files.get(name) == Some(&hash))
+            .then_some(hash)
+    }
+
+    /// A link or file that stands where the file needs a folder.
+    fn obstacle<'n>(&self, name: &'n str) -> Option<&'n Path> {
+        let dirs = Path::new(name).ancestors().skip(1).filter(|dir| !dir.as_os_str().is_empty());
+        dirs.into_iter()
+            .find(|dir| fs::symlink_metadata(self.out.join(dir)).is_ok_and(|found| !found.is_dir()))
+    }
+
+    fn check(&self, name: &str) -> Result<()> {
+        let is_taken =
+            fs::symlink_metadata(self.out.join(name)).is_ok() && self.hash_if_ours(name).is_none();
+        let Some(foreign) = self.obstacle(name).or(is_taken.then_some(Path::new(name))) else {
+            return Ok(());
+        };
+        let was_ours = self.manifests.iter().any(|manifest| manifest.files.contains_key(name));
+        let why = if was_ours {
+            "it has changed since gpusetup wrote it"
+        } else {
+            "gpusetup did not write it"
+        };
+        Err(Failure::cannot(format!(
+            "{} would be replaced, and {why}",
+            self.out.join(foreign).display()
+        ))
+        .hint("move it away, or build into another folder with --out"))
+    }
+}
+
+/// Fails if files with these names could not be put in `out`.
+pub(crate) fn check_replaceable(
+    out: &Path,
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Result<()> {
+    let nearest = out.ancestors().find(|dir| fs::symlink_metadata(dir).is_ok()).unwrap_or(out);
+    if !nearest.is_dir() {
+        return Err(Failure::cannot(format!("{} is not a folder", nearest.display()))
+            .hint("name a folder with --out"));
+    }
+    let writable = rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK);
+    writable.map_err(std::io::Error::from).on_path("write to", nearest)?;
+    let ownership = Ownership::read(out)?;
+    names.into_iter().try_for_each(|name| ownership.check(name.as_ref()))
+}
+
+/// Puts the products and their manifest in `out`, which the caller has locked.
+pub(crate) fn publish(out: &Path, products: &[Product], manifest: &mut Manifest) -> Result<()> {
+    check_replaceable(out, products.iter().map(|product| &product.name))?;
+    let ownership = Ownership::read(out)?;
+    manifest.files = products.iter().map(|p| (p.name.clone(), files::sha256(&p.content))).collect();
+    // The same files have still run where they ran.
+    let same = ownership.manifests.first().filter(|old| old.files == manifest.files);
+    manifest.gpu_run = same.and_then(|old| old.gpu_run.clone());
+
+    let staging = out.join(STAGING);
+    settle_interrupted(&ownership)?;
+    files::remove_tree(&staging)?;
+    let changed: Vec<_> = (products.iter())
+        .filter(|product| {
+            ownership.hash_if_ours(&product.name).as_ref() != manifest.files.get(&product.name)
+        })
+        .collect();
+    if let Err(failure) = stage(out, &changed, manifest) {
+        files::remove_tree(&staging)?;
+        return Err(failure);
+    }
+
+    let listed = ownership.manifests.iter().flat_map(|old| old.files.keys());
+    for name in listed.filter(|name| !manifest.files.contains_key(*name)) {
+        if ownership.hash_if_ours(name).is_some() {
+            fs::remove_file(out.join(name)).on_path("remove", &out.join(name))?;
+        }
+    }
+    for name in changed.iter().map(|product| product.name.as_str()).chain([Manifest::NAME]) {
+        fs::rename(staging.join(name), out.join(name)).on_path("write", &out.join(name))?;
+    }
+    files::remove_tree(&staging)
+}
+
+/// Finishes the renames of a run that was killed, so that its manifest is not lost with its folder.
+fn settle_interrupted(ownership: &Ownership) -> Result<()> {
+    let (out, staging) = (ownership.out, ownership.out.join(STAGING));
+    let Ok(Some(waiting)) = Manifest::read(&staging) else { return Ok(()) };
+    let is_due = |name: &&str| staging.join(name).exists() && ownership.check(name).is_ok();
+    for name in waiting.files.keys().map(String::as_str).filter(is_due).chain([Manifest::NAME]) {
+        fs::rename(staging.join(name), out.join(name)).on_path("write", &out.join(name))?;
+    }
+    Ok(())
+}
+
+/// Does all that takes disk space. The manifest comes last, so with it the rest is whole.
+fn stage(out: &Path, products: &[&Product], manifest: &Manifest) -> Result<()> {
+    let staging = out.join(STAGING);
+    for Product { name, content, is_program } in products {
+        files::write_durably(
+            &staging.join(name),
+            content,
+            if *is_program { 0o777 } else { 0o666 },
+        )?;
+    }
+    products.iter().try_for_each(|product| files::create_parent(&out.join(&product.name)))?;
+    files::write_durably(&staging.join(Manifest::NAME), &manifest.to_bytes()?, 0o666)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn products(files: &[(&str, &str)]) -> Vec<Product> {
+        let product = |&(name, text): &(&str, &str)| Product {
+            name: name.into(),
+            content: text.into(),
+            is_program: false,
+        };
+        files.iter().map(product).collect()
+    }
+
+    fn manifest() -> Manifest {
+        Manifest::new("array", "aarch64-unknown-linux-gnu", Vec::new(), false)
+    }
+
+    fn put(out: &Path, files: &[(&str, &str)]) -> Result<(), String> {
+        publish(out, &products(files), &mut manifest()).map_err(|failure| failure.message)
+    }
+
+    fn listing(out: &Path) -> Vec<String> {
+        let paths =
+            files::all_under(out).into_iter().filter(|path| *path != out.join(Manifest::NAME));
+        let line = |path: std::path::PathBuf| {
+            format!(
+                "{}={}",
+                path.strip_prefix(out).unwrap().display(),
+                fs::read_to_string(&path).unwrap()
+            )
+        };
+        let mut lines: Vec<_> = paths.map(line).collect();
+        lines.sort();
+        lines
+    }
+
+    #[test]
+    fn our_files_are_replaced_or_removed_and_the_users_stay() {
+        let out = tempfile::tempdir().unwrap();
+        put(out.path(), &[("a", "1"), ("c/old", "1"), ("c/edited", "1")]).unwrap();
+        fs::write(out.path().join("c/notes"), "mine").unwrap();
+        fs::write(out.path().join("c/edited"), "mine").unwrap();
+        put(out.path(), &[("a", "2"), ("c/new", "2")]).unwrap();
+        assert_eq!(listing(out.path()), ["a=2", "c/edited=mine", "c/new=2", "c/notes=mine"]);
+    }
+
+    #[test]
+    fn a_foreign_or_changed_file_or_a_link_stops_everything() {
+        let (out, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let out = out.path();
+        put(out, &[("a", "1"), ("b", "1")]).unwrap();
+        fs::write(out.join("b"), "edited").unwrap();
+        fs::write(out.join("c"), "mine").unwrap();
+        assert!(
+            put(out, &[("a", "2"), ("b", "2")]).unwrap_err().ends_with("since gpusetup wrote it")
+        );
+        assert!(put(out, &[("a", "2"), ("c", "2")]).unwrap_err().ends_with("did not write it"));
+        assert!(put(out, &[("a", "2"), ("c/d", "2")]).is_err());
+        assert_eq!(listing(out), ["a=1", "b=edited", "c=mine"]);
+
+        std::os::unix::fs::symlink(elsewhere.path(), out.join("link")).unwrap();
+        assert!(put(out, &[("link/d", "2")]).is_err());
+        assert!(listing(elsewhere.path()).is_empty());
+    }
+
+    #[test]
+    fn a_run_killed_between_two_renames_does_not_block_the_next() {
+        let out = tempfile::tempdir().unwrap();
+        let out = out.path();
+        put(out, &[("a", "1"), ("b", "1")]).unwrap();
+        let (killed, mut waiting) = (products(&[("a", "2"), ("b", "2")]), manifest());
+        waiting.files = ["a", "b"].map(|name| (name.to_owned(), files::sha256(b"2"))).into();
+        stage(out, &killed.iter().collect::<Vec<_>>(), &waiting).unwrap();
+        fs::rename(out.join(STAGING).join("a"), out.join("a")).unwrap();
+
+        put(out, &[("a", "3"), ("b", "1")]).unwrap();
+        assert_eq!(listing(out), ["a=3", "b=1"]);
+    }
+}

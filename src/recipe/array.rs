@@ -1,0 +1,101 @@
+//! Builds gpusetup-array and its smoke program.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use gpusetup_machine::Memory;
+use gpusetup_toolchain::{Choice, Target, variable};
+
+use super::{Plan, Stage, Step, fetch};
+use crate::array_source;
+use crate::invocation::Invocation;
+use crate::products::SMOKE;
+
+/// Above the largest rustc process of this build.
+const MEMORY_PER_JOB: u64 = 600 << 20;
+
+/// All that the plan depends on.
+pub(crate) struct Recipe {
+    pub choices: Vec<Choice>,
+    pub ptx: bool,
+    pub offline: bool,
+    pub jobs: usize,
+    pub cache: PathBuf,
+    pub profiles: Option<PathBuf>,
+    pub cargo: PathBuf,
+    /// Such as `aarch64-unknown-linux-gnu`.
+    pub rust_target: String,
+    /// Needed only if a compiler is missing.
+    pub pip: Option<Invocation>,
+}
+
+pub(crate) fn jobs(memory: Option<Memory>) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
+    Memory::jobs(memory, cores, MEMORY_PER_JOB)
+}
+
+impl Recipe {
+    /// Where the crate is built. All targets share it, so a new SM rebuilds only the crate itself.
+    pub(crate) fn source_dir(&self) -> PathBuf {
+        self.cache.join(array_source::PLACE)
+    }
+
+    fn target_dir(&self) -> PathBuf {
+        self.cache.join("array/target")
+    }
+
+    /// The smoke program, once the plan has run.
+    pub(crate) fn program(&self) -> PathBuf {
+        self.target_dir().join(&self.rust_target).join("release/examples").join(SMOKE)
+    }
+
+    pub(crate) fn plan(&self) -> Plan {
+        let mut stages: Vec<Stage> = Vec::new();
+        let fetches = self
+            .choices
+            .iter()
+            .filter_map(|choice| fetch::stage(&choice.compiler, self.pip.as_ref()?));
+        for stage in fetches {
+            if stages.iter().all(|earlier| earlier.makes != stage.makes) {
+                stages.push(stage);
+            }
+        }
+        let cargo = Invocation::new(&self.cargo)
+            .args(["build", "--release", "--example", SMOKE, "--color", "never"])
+            .args(self.offline.then_some("--offline"))
+            .args(["--jobs", &self.jobs.to_string(), "--target", &self.rust_target])
+            .arg("--manifest-path")
+            .arg(self.source_dir().join("Cargo.toml"))
+            .arg("--target-dir")
+            .arg(self.target_dir())
+            .envs(self.variables())
+            .envs([(variable::CACHE, &self.cache)])
+            .envs(self.profiles.iter().map(|dir| (variable::PROFILES, dir)))
+            .envs((!self.ptx).then_some((variable::PTX, "0")))
+            // It would leave the kernels out.
+            .envs([("DOCS_RS", "")]);
+        stages.push(Stage {
+            title: "Building gpusetup-array".to_owned(),
+            notice: None,
+            makes: None,
+            steps: vec![Step::UnpackArraySource(self.source_dir()), Step::Run(cargo)],
+        });
+        Plan { stages }
+    }
+
+    /// The variables with which a build script comes to the same choices.
+    pub(crate) fn variables(&self) -> Vec<(&'static str, OsString)> {
+        let targets: Vec<_> = self.choices.iter().map(|choice| choice.target.clone()).collect();
+        let mut variables =
+            Vec::from(Target::variables(&targets).map(|(name, value)| (name, value.into())));
+        variables.extend(self.ptx.then(|| (variable::PTX, "1".into())));
+        if let [first, rest @ ..] = self.choices.as_slice()
+            && rest.iter().all(|choice| choice.compiler == first.compiler)
+            && let Some(host_compiler) = &first.compiler.host_compiler
+        {
+            variables.push(("NVCC", first.compiler.path.clone().into()));
+            variables.push(("NVCC_CCBIN", host_compiler.into()));
+        }
+        variables
+    }
+}

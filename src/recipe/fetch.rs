@@ -1,0 +1,45 @@
+//! Fetches one of NVIDIA's compilers from PyPI, through the user's pip.
+
+use gpusetup_profiles::Wheel;
+use gpusetup_toolchain::Compiler;
+
+use super::{Stage, Step};
+use crate::invocation::Invocation;
+
+/// The stage that fetches `compiler`, if it is missing. Its folder appears whole, by rename.
+pub(super) fn stage(compiler: &Compiler, pip: &Invocation) -> Option<Stage> {
+    let (download, dir) = compiler.missing.as_ref()?;
+    let partial = dir.with_file_name(format!("{}.partial", download.id));
+    let requirements = partial.join("requirements.txt");
+    let install = (pip.clone())
+        .args(["install", "--no-deps", "--only-binary=:all:", "--require-hashes", "--no-compile"])
+        .args(["--no-input", "--disable-pip-version-check", "--target"])
+        .arg(&partial)
+        .arg("--requirement")
+        .arg(&requirements)
+        // Settings about the user's own packages, which would stop an install into our folder.
+        .envs([("PIP_USER", "0"), ("PIP_REQUIRE_VIRTUALENV", "0")]);
+    Some(Stage {
+        title: format!("Fetching {compiler}"),
+        notice: Some(format!(
+            "No installed nvcc fits, so NVIDIA's {compiler} ({} MB) comes from PyPI into {}. It is under {}",
+            download.megabytes,
+            dir.display(),
+            download.licence
+        )),
+        makes: Some(compiler.path.clone()),
+        steps: vec![
+            Step::RemoveDir(partial.clone()),
+            Step::MakeDir(partial.clone()),
+            Step::Write { path: requirements, lines: download.wheels.iter().map(pinned).collect() },
+            Step::Run(install),
+            Step::RemoveDir(dir.clone()),
+            Step::Rename { from: partial, to: dir.clone() },
+        ],
+    })
+}
+
+fn pinned(wheel: &Wheel) -> String {
+    let hashes = wheel.sha256.iter().map(|hash| format!("--hash=sha256:{hash}"));
+    [wheel.requirement.clone()].into_iter().chain(hashes).collect::<Vec<_>>().join(" ")
+}

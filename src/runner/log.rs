@@ -1,0 +1,61 @@
+//! The log of a build.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::failure::{OnPath, Result};
+use crate::files;
+
+const KEPT_LOGS: usize = 10;
+const RECENT_LINES: usize = 500;
+
+/// A file of all that the steps print. The last lines are in memory too, as the disk may be full.
+pub(crate) struct Log {
+    pub path: PathBuf,
+    file: File,
+    recent: VecDeque<String>,
+}
+
+impl Log {
+    /// Starts a log in `dir`, and removes the oldest ones there.
+    pub(crate) fn start(dir: &Path) -> Result<Self> {
+        let mut old = files::all_under(dir);
+        old.retain(|path| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"build-"))
+        });
+        old.sort();
+        for path in old.iter().rev().skip(KEPT_LOGS - 1) {
+            fs::remove_file(path).on_path("remove", path)?;
+        }
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let path = dir.join(format!("build-{:013}.log", now.as_millis()));
+        files::create_parent(&path)?;
+        Ok(Self {
+            file: File::create(&path).on_path("write", &path)?,
+            path,
+            recent: VecDeque::new(),
+        })
+    }
+
+    pub(crate) fn begin_command(&mut self, command: &str) {
+        self.record(&format!("$ {command}"));
+        self.recent.clear();
+    }
+
+    pub(crate) fn record(&mut self, line: &str) {
+        // A full disk will fail the step itself, with a better message.
+        writeln!(self.file, "{line}").ok();
+        if self.recent.len() == RECENT_LINES {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(line.to_owned());
+    }
+
+    /// The last lines of the current command.
+    pub(crate) fn recent(&mut self) -> &[String] {
+        self.recent.make_contiguous()
+    }
+}
