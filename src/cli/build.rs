@@ -76,7 +76,8 @@ impl Args {
         let wait = || output::note("Waiting for another gpusetup build to finish");
         let _cache = Lock::acquire(&recipe.cache.join("array"), wait)?;
         let mut log = Log::start(&recipe.cache.join("logs"))?;
-        let untouched = |failure: Failure| failure.hint(format!("{} is as it was", out.display()));
+        let untouched =
+            |failure: Failure| failure.hint(format!("nothing in {} has changed", out.display()));
         runner::carry_out(&recipe.plan(), &mut log, &mut Spinner::start()).map_err(untouched)?;
         let products = collect(&recipe)?;
         let modules = products::check_device_code(&products[0].content, &manifest.sms(), self.ptx)?;

@@ -4,7 +4,7 @@
 
 use std::time::Instant;
 
-use gpusetup_array::{Array, DType, Gpu, Result};
+use gpusetup_array::{Array, DType, Expr, Gpu, Result};
 
 /// Values in [0, 1) that another library can make too.
 fn ramp(shape: &[usize], period: usize) -> Result<Array> {
@@ -21,21 +21,23 @@ fn main() -> Result<()> {
     let image = (square(127)? * 255.0).astype(DType::U8).eval()?;
 
     let gpu = Gpu::get()?;
-    for (name, expression) in [
-        ("a + b", &a + &b),
-        ("a * b - sin(c) + 3", &a * &b - c.sin() + 3.0),
-        ("(image - row) * column + a", (&image - &row) * &column + &a),
-        ("norm(a - b)", (&a - &b).norm()),
-    ] {
+    // Each is written anew for every run: an expression keeps the reductions inside it.
+    let expressions: [(&str, &dyn Fn() -> Expr); 4] = [
+        ("a + b", &|| &a + &b),
+        ("a * b - sin(c) + 3", &|| &a * &b - c.sin() + 3.0),
+        ("(image - row) * column + a", &|| (&image - &row) * &column + &a),
+        ("norm(a - b)", &|| (&a - &b).norm()),
+    ];
+    for (name, expression) in expressions {
         let mut times = Vec::new();
         for _ in 0..33 {
             let start = Instant::now();
-            expression.eval()?;
+            expression().eval()?;
             gpu.synchronize()?;
             times.push(start.elapsed());
         }
         times.sort();
-        let checksum: f64 = expression.astype(DType::F64).sum().item()?;
+        let checksum: f64 = expression().astype(DType::F64).sum().item()?;
         println!("{name}\t{}\t{checksum}", times[times.len() / 2].as_secs_f64() * 1e6);
     }
     Ok(())

@@ -47,7 +47,8 @@ impl Value {
 
 impl Expr {
     /// Runs the computation. The GPU may still be working on it when this returns; reading the
-    /// result waits.
+    /// result waits. Inner parts that need a launch of their own, such as a sum, are kept in the
+    /// expression and not computed again.
     ///
     /// # Errors
     ///

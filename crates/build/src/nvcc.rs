@@ -12,18 +12,30 @@ use crate::Error;
 
 /// nvcc reads options from these, which could change the targets behind our back.
 const OVERRIDES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
+const HEADER_OPTIONS: [&str; 3] = ["--sysroot", "-isystem", "-I"];
 const SIGKILL: i32 = 9;
 
-/// The options for nvcc's host compiler, by the conventions of the cc crate, such as `CXXFLAGS`.
+/// The options that hand nvcc its g++.
+///
+/// The cc crate works out g++'s options as for any build script, from `CXXFLAGS` and its variants.
+/// Only those that find system headers matter to device code, as in a Yocto or conda environment;
+/// others, such as `-std`, would break it.
 pub(crate) fn host_flags(compiler: &Compiler) -> Result<Vec<OsString>, Error> {
+    let Some(host_compiler) = &compiler.host_compiler else { return Ok(Vec::new()) };
     let mut build = cc::Build::new();
-    // In a debug build cc would add -G, which makes kernels many times slower.
-    build.cuda(true).debug(false).no_default_flags(true).inherit_rustflags(false).warnings(false);
-    if let Some(host_compiler) = &compiler.host_compiler {
-        build.compiler(host_compiler);
-    }
+    build.cpp(true).compiler(host_compiler).no_default_flags(true).inherit_rustflags(false);
     let tool = build.try_get_compiler().map_err(|error| Error::new(error.to_string()))?;
-    Ok(tool.args().to_vec())
+
+    let mut flags = vec!["-ccbin".into(), tool.path().into()];
+    let mut is_value = false;
+    for option in tool.args() {
+        let starts_with = |name: &&str| option.as_encoded_bytes().starts_with(name.as_bytes());
+        if is_value || HEADER_OPTIONS.iter().any(starts_with) {
+            flags.extend(["-Xcompiler".into(), option.clone()]);
+        }
+        is_value = HEADER_OPTIONS.iter().any(|name| option == name);
+    }
+    Ok(flags)
 }
 
 pub(crate) fn compile(
@@ -32,7 +44,8 @@ pub(crate) fn compile(
     source: &Path,
     output: &Path,
 ) -> Result<Vec<u8>, Error> {
-    // cc takes nvcc's path only from the environment, so the command is made here.
+    // Not cc's own CUDA mode: that takes nvcc and g++ only from the environment, adds -G to a debug
+    // build, and makes host objects rather than cubins.
     let mut command = Command::new(&compiler.path);
     command.args(flags).arg(Path::new(".").join(source)).arg("-o").arg(output).stdin(Stdio::null());
     let shown = format!("{command:?}");

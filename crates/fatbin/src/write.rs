@@ -23,7 +23,7 @@ impl Writer {
                 let length =
                     u16::try_from(record.len()).map_err(|_| Malformed("a cubin is damaged"))?;
                 let place = [EntryHeader::SIZE as u32 + 8, length.into()].map(u32::to_le_bytes);
-                ([place.as_flattened(), record].concat(), FLAG_CAPSULE)
+                ([place.as_flattened(), b"\0", record].concat(), FLAG_CAPSULE)
             }
         };
         self.add(Kind::Cubin, cubin.arch, (1, cubin.abi.into()), &options, flags, bytes);

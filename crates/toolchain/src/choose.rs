@@ -121,6 +121,10 @@ impl<'a> Chooser<'a> {
                 Misfit::Architecture | Misfit::Driver => {}
             }
         }
+        // With g++ as the only obstacle, other toolkits are beside the point.
+        if misfits.iter().any(|(_, misfit)| matches!(misfit, Misfit::HostCompiler { .. })) {
+            return hints;
+        }
         if self.is_named {
             hints.push("leave out --nvcc and NVCC to let gpusetup choose".to_owned());
         }

@@ -1,0 +1,60 @@
+/* A stand-in for libcuda.so.1. It runs no kernels.
+ *
+ * DRIVER_SM, DRIVER_CUDA   what it reports, such as 72 and 11040
+ * DRIVER_NODE              the file that it opens as its device
+ * DRIVER_INIT              "hang", "crash", or the status that cuInit returns
+ * DRIVER_JIT               "ignores-switch", "traceless" (nor caches), or "silent" (keeps no log)
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int is(const char* name, const char* value) {
+    return getenv(name) && !strcmp(getenv(name), value);
+}
+
+static int number(const char* name) { return getenv(name) ? atoi(getenv(name)) : 0; }
+
+static void append(const char* variable, const char* suffix, const char* text) {
+    char path[4096];
+    if (!getenv(variable)) return;
+    snprintf(path, sizeof path, "%s%s", getenv(variable), suffix);
+    FILE* file = fopen(path, "a");
+    fputs(text, file);
+    fclose(file);
+}
+
+int cuInit(unsigned flags) {
+    if (is("DRIVER_INIT", "hang")) pause();
+    if (is("DRIVER_INIT", "crash")) _exit(99);
+    open(getenv("DRIVER_NODE"), O_RDONLY);
+    return number("DRIVER_INIT");
+}
+
+/* Every image is taken for PTX. */
+int cuModuleLoadData(void** module, const void* image) {
+    if (is("DRIVER_JIT", "traceless")) return 0;
+    if (is("CUDA_DISABLE_PTX_JIT", "1") && !is("DRIVER_JIT", "ignores-switch")) {
+        if (!is("DRIVER_JIT", "silent")) append("CUDA_LOG_FILE", "", "Returning 223 (CUDA_ERROR_JIT_COMPILATION_DISABLED)\n");
+        return 223;
+    }
+    if (!is("CUDA_CACHE_DISABLE", "1")) append("CUDA_CACHE_PATH", "/module", "code");
+    return 0;
+}
+
+int cuDriverGetVersion(int* version) { return *version = number("DRIVER_CUDA"), 0; }
+int cuDeviceGetName(char* name, int size, int device) { return strcpy(name, "Stand-in"), 0; }
+int cuGetErrorName(int status, const char** name) { return *name = NULL, 1; }
+
+int cuDeviceGetAttribute(int* value, int attribute, int device) {
+    *value = attribute == 75 ? number("DRIVER_SM") / 10 : number("DRIVER_SM") % 10;
+    return 0;
+}
+
+#define SUCCEEDS(name) int name(void) { return 0; }
+SUCCEEDS(cuDeviceGet) SUCCEEDS(cuDeviceTotalMem_v2) SUCCEEDS(cuDevicePrimaryCtxRetain)
+SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxSynchronize) SUCCEEDS(cuMemAlloc_v2) SUCCEEDS(cuMemFree_v2)
+SUCCEEDS(cuMemcpyHtoD_v2) SUCCEEDS(cuMemcpyDtoH_v2) SUCCEEDS(cuModuleGetFunction)
+SUCCEEDS(cuFuncGetAttribute) SUCCEEDS(cuLaunchKernel)

@@ -1,0 +1,72 @@
+//! `gpusetup verify` on a real GPU. These run inside the folder that `scripts/bundle-gpu-tests` makes.
+
+use std::process::Command;
+
+use crate::support::{Ran, run};
+
+fn verify(arguments: &[&str]) -> Ran {
+    run(Command::new("./gpusetup").arg("verify").args(arguments))
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_build_for_this_gpu_passes() {
+    let report = verify(&["native", "--json"]).exits(0).json();
+    assert_eq!(report["checks"].as_array().unwrap().len(), 8);
+    verify(&["--", "native/gpusetup-smoke"]).exits(0).says("Passed");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_build_for_another_gpu_fails_with_the_fix() {
+    verify(&["foreign"]).exits(1).says("holds code for sm_").says("`gpusetup build --arch sm_");
+    run(&mut Command::new("foreign/gpusetup-smoke"))
+        .exits(1)
+        .says("do not load")
+        .says("GPUSETUP_ARCH=sm_");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_kernel_made_wrong_on_purpose_fails() {
+    verify(&["wrong"]).exits(1).says("FAILED: a*b - sin(c) + 3, 1M f32: element");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_program_with_only_ptx_fails_even_when_the_drivers_cache_is_warm() {
+    let cache = tempfile::tempdir().unwrap();
+    let warm = |program| {
+        let mut command = Command::new(program);
+        command.env("CUDA_CACHE_PATH", cache.path());
+        command
+    };
+    run(&mut warm("ptx-only/gpusetup-smoke")).exits(0);
+    assert!(cache.path().join("index").exists());
+    run(warm("./gpusetup").args(["verify", "--", "ptx-only/gpusetup-smoke"])).exits(1);
+    let ignoring = ["verify", "--", "sh", "-c", "ptx-only/gpusetup-smoke; true"];
+    run(warm("./gpusetup").args(ignoring)).exits(1).says("has the driver compile code");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_program_that_uses_no_gpu_or_hangs_fails() {
+    verify(&["--", "true"]).exits(1).says("never used the GPU");
+    verify(&["--timeout", "5", "--", "sleep", "600"]).exits(1).says("did not end");
+}
+
+#[test]
+#[ignore = "needs a GPU and CuPy"]
+fn kernels_that_cupy_compiles_are_counted_until_its_cache_is_warm() {
+    let cache = tempfile::tempdir().unwrap();
+    let compiled = || {
+        let arguments =
+            ["verify", "--json", "--", "python3", "-c", "import cupy; print(cupy.arange(3) * 2)"];
+        let report =
+            run(Command::new("./gpusetup").args(arguments).env("CUPY_CACHE_DIR", cache.path()))
+                .json();
+        report["compiled_kernels"]["cupy"].as_u64().unwrap()
+    };
+    assert!(compiled() > 0);
+    assert_eq!(compiled(), 0);
+}

@@ -1,0 +1,13 @@
+//! Runs the real program. Most tests give it stand-in tools and a stand-in driver; `real` uses
+//! NVIDIA's compilers, and the ignored tests in `slow` and `gpu` have scripts that set them up.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::disallowed_methods)]
+
+mod build_failures;
+mod build_plan;
+mod doctor;
+mod flags;
+mod gpu;
+mod real;
+mod slow;
+mod support;
+mod verify;

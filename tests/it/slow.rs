@@ -1,0 +1,95 @@
+//! Real builds that take minutes or large downloads. `scripts/test-slow` sets up and runs them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::nvidia::{self, build, kept, listed_code};
+use crate::support::run;
+
+const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn toolchain(path: &str) -> PathBuf {
+    Path::new(&std::env::var_os("GPUSETUP_TEST_TOOLCHAINS").expect("run scripts/test-slow"))
+        .join(path)
+}
+
+#[test]
+#[ignore = "slow"]
+fn each_jetson_gets_exactly_its_cubins() {
+    let out = tempfile::tempdir().unwrap();
+    for sms in ["53", "62", "72", "87", "110", "53,62,72", "72,110"] {
+        let any_driver = if sms.starts_with(['5', '6']) { "--any-driver" } else { "" };
+        run(&mut build(&format!("--arch {sms} {any_driver}"), out.path())).exits(0);
+        let mut expected: Vec<_> = sms.split(',').map(|sm| format!("sm_{sm}.cubin")).collect();
+        expected.sort();
+        assert_eq!(listed_code(&out.path().join("gpusetup-smoke")), expected);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn xavier_builds_with_real_nvcc_11_8_and_12_6() {
+    let out = tempfile::tempdir().unwrap();
+    let with = |cuda: &str, options: &str| {
+        let nvcc = toolchain(&format!("cuda-{cuda}/bin/nvcc"));
+        run(build(&format!("--arch sm_72 {options}"), out.path()).arg("--nvcc").arg(nvcc))
+    };
+    with("12.6", "").exits(2).says("cannot load");
+    for (cuda, options) in [("11.8", ""), ("12.6", "--any-driver")] {
+        with(cuda, options).exits(0).says(&format!("compiler: nvcc {cuda}"));
+        assert_eq!(listed_code(&out.path().join("gpusetup-smoke")), ["sm_72.cubin"]);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn every_kernel_compiles_with_cuda_10_0() {
+    let kernels = fs::read_dir(Path::new(CHECKOUT).join("crates/array/kernels"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut command = Command::new("python3");
+    command
+        .arg(Path::new(CHECKOUT).join("scripts/compile_with_nvrtc.py"))
+        .arg(toolchain("cuda-10.0/lib/libnvrtc.so.10.0"));
+    command
+        .args(kernels.filter(|path| path.is_file()))
+        .env("LD_LIBRARY_PATH", toolchain("cuda-10.0/lib"));
+    run(&mut command).exits(0).says("random.cu: compiled");
+}
+
+#[test]
+#[ignore = "slow"]
+fn installed_from_git_with_the_oldest_rust_it_needs_no_checkout() {
+    let dir = tempfile::tempdir().unwrap();
+    let search_path =
+        format!("{}:{}", toolchain("rust/bin").display(), std::env::var("PATH").unwrap());
+    let script = r#"
+        git clone --quiet "$1" checkout
+        cargo install --quiet --locked --git "file://$PWD/checkout" --root . --target-dir "$2"
+        rm -rf checkout && mkdir empty && cd empty
+        GPUSETUP_CACHE="$PWD/../cache" ../bin/gpusetup build --arch sm_72"#;
+    let mut shell = nvidia::command("sh");
+    shell.args(["-ec", script, "sh", CHECKOUT]).arg(kept("install")).env("PATH", search_path);
+    run(shell.current_dir(&dir)).exits(0);
+    assert_eq!(listed_code(&dir.path().join("empty/gpusetup-out/gpusetup-smoke")), ["sm_72.cubin"]);
+}
+
+#[test]
+#[ignore = "slow, and needs user namespaces"]
+fn a_disk_that_is_really_full_leaves_the_output_whole() {
+    let dir = tempfile::tempdir().unwrap();
+    let script = r#"
+        mkdir disk && mount -t tmpfs -o size=8m none disk
+        "$1" build --arch 72 --out disk/out && cp -a disk/out before
+        cat /dev/zero > disk/filler || true
+        "$1" build --arch 87 --out disk/out && exit 1
+        diff -r before disk/out
+        GPUSETUP_CACHE=disk/cache "$1" build --arch 87 --out elsewhere && exit 1
+        rm disk/filler
+        "$1" build --arch 87 --out disk/out"#;
+    let mut shell = nvidia::command("unshare");
+    shell.args(["-Urm", "sh", "-ec", script, "sh", crate::support::GPUSETUP]);
+    let ran = run(shell.current_dir(&dir)).exits(0);
+    assert_eq!(ran.stderr.matches("disk is full").count(), 2, "{}", ran.stderr);
+}

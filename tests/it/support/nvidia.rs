@@ -1,0 +1,49 @@
+//! Real builds, and NVIDIA's own tools to check them with. Both are fetched on first use.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use super::{GPUSETUP, run};
+
+/// Kept between runs, under `target/`.
+pub(crate) fn kept(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
+}
+
+/// A program on the real machine, with a cache of the tests' own.
+pub(crate) fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env("GPUSETUP_CACHE", kept("cache")).env_remove("GPUSETUP_ARCH").env_remove("NVCC");
+    command
+}
+
+/// `gpusetup build` with arguments that are separated by spaces.
+pub(crate) fn build(arguments: &str, out: &Path) -> Command {
+    let mut command = command(GPUSETUP);
+    command.arg("build").args(arguments.split_whitespace()).arg("--out").arg(out);
+    command
+}
+
+static CUOBJDUMP: LazyLock<PathBuf> = LazyLock::new(|| {
+    let (dir, requirement) = (kept("cuobjdump"), "nvidia-cuda-cuobjdump==13.2.51");
+    let program = dir.join("nvidia/cu13/bin/cuobjdump");
+    if !program.exists() {
+        let install =
+            ["-m", "pip", "install", "--quiet", "--upgrade", "--no-deps", requirement, "--target"];
+        run(Command::new("python3").args(install).arg(dir)).exits(0);
+    }
+    program
+});
+
+pub(crate) fn cuobjdump(flags: &[&str], file: &Path) -> String {
+    run(Command::new(&*CUOBJDUMP).args(flags).arg(file)).exits(0).stdout
+}
+
+/// What cuobjdump lists, such as `sm_72.cubin` and `sm_72.ptx`.
+pub(crate) fn listed_code(file: &Path) -> Vec<String> {
+    let listing = cuobjdump(&["-lelf", "-lptx"], file);
+    let names = listing.lines().filter_map(|line| Some(line[line.rfind("sm_")?..].to_owned()));
+    names.collect::<BTreeSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,143 @@
+//! `gpusetup verify` against the stand-in driver. `gpu.rs` has the same claims for a real one.
+
+use insta::assert_snapshot;
+
+use crate::support::{Sandbox, device_code, is_running, wait_for};
+
+/// Records of format 1, as smoke programs that users have kept print them. They never change.
+const PASSING: &str = r"printf 'format\t1\ncontext\t0.25\nstart\tsmall\npass\t0.005\t0.00002\t0.000001\nstart\tlarge\npass\t0.002\t0.00005\t0.004\nend\n'";
+
+fn xavier() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.driver(72, 11040).set("SMOKE", PASSING).smoke(&[72]);
+    sandbox
+}
+
+/// A Xavier with `./program`, which opens the GPU and, given an argument, loads PTX. With `checked`
+/// it fails if that does.
+fn with_program() -> Sandbox {
+    let sandbox = xavier();
+    let main = "#include <unistd.h>\nint cuInit(int), cuModuleLoadData(void*, void*);
+        int main(int count, char** words) {
+            cuInit(0); usleep(500000);
+            return count > 1 && cuModuleLoadData(0, 0) && words[1][0] == 'c' ? 7 : 0;
+        }";
+    let driver = format!("-L{}", sandbox.path("lib").display());
+    device_code::link(
+        &sandbox.path("program"),
+        b"\0",
+        ".data",
+        main,
+        &[&driver, "-l:libcuda.so.1"],
+    );
+    sandbox
+}
+
+fn gpu_run(sandbox: &Sandbox) -> serde_json::Value {
+    let manifest = std::fs::read(sandbox.path("out/gpusetup-build.json")).unwrap();
+    serde_json::from_slice::<serde_json::Value>(&manifest).unwrap()["gpu_run"].take()
+}
+
+#[test]
+fn a_build_for_this_gpu_is_run_and_the_manifest_records_it() {
+    let mut sandbox = xavier();
+    sandbox.set("SMOKE", format!("[ $CUDA_DISABLE_PTX_JIT$CUDA_CACHE_DISABLE = 11 ] && {PASSING}"));
+    sandbox.run("build --out out").exits(0).says("Passed: all 2 results");
+    assert_eq!(gpu_run(&sandbox)["passed"], true);
+    assert_snapshot!(sandbox.run("verify").transcript());
+    assert_eq!(sandbox.run("verify out --json").json()["checks"][1]["cpu_seconds"], 0.004);
+}
+
+#[test]
+fn a_wrong_result_a_crash_or_a_hang_fails() {
+    let mut sandbox = xavier();
+    sandbox.set("SMOKE", r"printf 'start\tsum\nfail\telement 0 is 1, not 2\nend\n'; exit 1");
+    sandbox.run("build --out out").exits(1).says("FAILED: sum: element 0 is 1, not 2");
+    assert_eq!(gpu_run(&sandbox)["passed"], false);
+    for (smoke, message) in [
+        ("true", "did not finish; it ended with exit status: 0"),
+        (r"printf 'start\tsum\n'; sleep 600", "FAILED: sum: did not finish"),
+        (&format!("{PASSING}; exit 1"), "ended with exit status: 1"),
+    ] {
+        sandbox.set("SMOKE", smoke).run("verify --timeout 2").exits(1).says(message);
+    }
+}
+
+#[test]
+fn a_build_for_another_gpu_or_driver_names_both_and_the_fix() {
+    let mut sandbox = xavier();
+    sandbox.run("build --out out").exits(0);
+    assert_snapshot!(sandbox.set("DRIVER_SM", "87").run("verify").transcript());
+    sandbox
+        .run("build --arch 72 --out out")
+        .exits(0)
+        .says("have NOT run: the GPU here, Stand-in, is sm_87");
+    sandbox.set("DRIVER_SM", "72").set("DRIVER_CUDA", "10020");
+    sandbox
+        .run("verify")
+        .exits(1)
+        .says("needs a driver for CUDA 11.0, and the one here is for CUDA 10.2");
+}
+
+#[test]
+fn without_a_working_gpu_or_a_build_it_cannot_run() {
+    Sandbox::new().run("verify").exits(2).says("there is no GPU to run on");
+    let ran = Sandbox::new().run("verify --json -- true").exits(2);
+    assert!(ran.json()["error"]["message"].is_string());
+    let mut sandbox = xavier();
+    sandbox.run("verify").exits(2).says("there is no build in");
+    sandbox.set("DRIVER_INIT", "100").run("verify").exits(2).says("cuInit failed");
+    sandbox.set("DRIVER_INIT", "hang").run("verify --timeout 0.3").exits(2).says("time limit");
+}
+
+#[test]
+fn a_program_passes_only_if_it_uses_the_gpu() {
+    let sandbox = with_program();
+    assert_snapshot!(sandbox.run("verify -- ./program").transcript());
+    sandbox.run_with("verify -- sh -c", &["./program; true"]).exits(0);
+    sandbox.run("verify -- true").exits(1).says("never used the GPU");
+    sandbox.run("verify -- ./missing").exits(2).says("cannot run ./missing");
+}
+
+#[test]
+fn jit_is_caught_on_every_kind_of_driver_even_if_the_program_ignores_the_error() {
+    let mut sandbox = with_program();
+    sandbox.run("verify -- ./program checked").exits(7).says("needed, and refused");
+    for (driver, jit) in [("", "refused"), ("silent", "compiled"), ("ignores-switch", "compiled")] {
+        sandbox.set("DRIVER_JIT", driver);
+        assert_eq!(
+            sandbox.run("verify --json -- ./program ignoring").exits(1).json()["driver_jit"],
+            jit
+        );
+        sandbox.run("verify -- ./program").exits(0);
+    }
+    sandbox
+        .set("DRIVER_JIT", "traceless")
+        .run("verify -- ./program")
+        .exits(2)
+        .says("nothing can be proved");
+}
+
+#[test]
+fn kernels_that_libraries_compile_are_counted_apart() {
+    let mut sandbox = with_program();
+    sandbox
+        .write("home/.cupy/kernel_cache/old.cubin", "")
+        .write("home/.cache/pycuda/v1/old.cubin", "");
+    let script =
+        "echo noise; ./program; cd; touch .cupy/kernel_cache/a.cubin .cupy/kernel_cache/b.cubin";
+    let report = sandbox.run_with("verify --json -- sh -c", &[script]).exits(0).json();
+    assert_eq!(report["compiled_kernels"], serde_json::json!({ "cupy": 2, "pycuda": 0 }));
+    sandbox
+        .set("CUPY_CACHE_IN_MEMORY", "1")
+        .run("verify -- ./program")
+        .says("unknown: its cache is turned off");
+}
+
+#[test]
+fn a_program_that_hangs_is_ended_with_its_children() {
+    let sandbox = xavier();
+    let script = "setsid sleep 600 & echo $! > child; sleep 600";
+    sandbox.run_with("verify --timeout 2 -- sh -c", &[script]).exits(1).says("did not end");
+    assert!(!is_running(&wait_for(&sandbox.path("child"))));
+}
