@@ -117,6 +117,7 @@ pub(super) fn command_text(report: &command::Report, proof: &Proof) -> String {
     let driver_jit = match report.driver_jit {
         Jit::None => "none",
         Jit::Refused => "needed, and refused",
+        Jit::Optional => "none needed: cuFFT asked for it, and did without",
         Jit::Compiled => "needed, and done",
         Jit::Unknown => "unknown: none was seen before the program failed",
     };
@@ -140,7 +141,10 @@ fn command_verdict(report: &command::Report, proof: &Proof) -> String {
     let sm = proof.gpu.sm;
     let rebuild = format!("rebuild it with the flags that `gpusetup flags --arch {sm}` prints");
     match (report.driver_jit, report.ending, report.used_gpu) {
-        (Jit::Refused | Jit::Compiled, ..) => {
+        (Jit::Compiled, ..) => format!(
+            "FAILED: the program has the driver compile code.\nhint: unless that is cuFFT, which compiles on its own, {rebuild}"
+        ),
+        (Jit::Refused, ..) => {
             format!("FAILED: the program has the driver compile code, for lack of native code for {sm}.\nhint: {rebuild}")
         }
         (_, Ending::TimedOut(_), _) => "FAILED: the program did not end.\nhint: if it only needs longer, raise --timeout".to_owned(),

@@ -28,12 +28,16 @@ impl Contact {
         if !has_gpu_open {
             return Self::None;
         }
-        let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
-        let maps = String::from_utf8_lossy(&maps);
+        let maps = mappings(pid);
         match (maps.contains("/libcuda.so"), maps.contains("/dev/nvidia-uvm")) {
             (false, _) => Self::None,
             (true, false) => Self::Opened,
             (true, true) => Self::Context,
         }
     }
+}
+
+/// The list of the libraries and devices that a process has mapped.
+pub(crate) fn mappings(pid: impl Display) -> String {
+    String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/maps")).unwrap_or_default()).into_owned()
 }

@@ -65,20 +65,20 @@ pub(crate) fn capture(
     ending
 }
 
-/// Runs a child on our own streams, but for `stdout`, and calls `watch` with its processes until
-/// that returns true. Nothing that it started outlives the call.
+/// Runs a child on our own streams, but for `stdout`, and calls `watch` with its processes every
+/// few milliseconds. Nothing that it started outlives the call.
 pub(crate) fn supervise(
     invocation: &Invocation,
     limit: Duration,
     stdout: Stdio,
-    mut watch: impl FnMut(&[i32]) -> bool,
+    mut watch: impl FnMut(&[i32]),
 ) -> Result<Ending> {
     let mut command = invocation.command();
     command.stdout(stdout);
     let mut running = Running::start(command, invocation, Some(limit))?;
-    let mut has_seen_enough = false;
+
     let ending = running.wait(|tree| {
-        has_seen_enough = has_seen_enough || watch(&tree.members());
+        watch(&tree.members());
         thread::sleep(TICK);
     });
     running.end();

@@ -10,7 +10,7 @@ use super::library_caches::LibraryCache;
 use super::proof::Trap;
 use super::{Method, Proof};
 use crate::failure::{Result, Status};
-use crate::gpu::contact::Contact;
+use crate::gpu::contact::{self, Contact};
 use crate::invocation::Invocation;
 use crate::runner::process::{self, Ending};
 
@@ -22,6 +22,8 @@ pub(crate) enum Jit {
     None,
     /// The program asked for it, and the driver refused.
     Refused,
+    /// cuFFT asked for it, and used its built-in kernels when the driver refused.
+    Optional,
     /// The driver compiled code.
     Compiled,
     /// The program ended early, and no request was seen until then.
@@ -43,8 +45,8 @@ impl Report {
     pub(crate) fn status(&self) -> Status {
         match (self.ending, self.used_gpu, self.driver_jit) {
             (Ending::Exited(status), ..) if !status.success() => Status::of_child(status),
-            (Ending::Exited(_), Some(true), Jit::None) => Status::FINE,
-            (Ending::Exited(_), None, Jit::None) => Status::COULD_NOT_RUN,
+            (Ending::Exited(_), Some(true), Jit::None | Jit::Optional) => Status::FINE,
+            (Ending::Exited(_), None, Jit::None | Jit::Optional) => Status::COULD_NOT_RUN,
             _ => Status::FAILED,
         }
     }
@@ -61,16 +63,23 @@ pub(crate) fn run(
 ) -> Result<Report> {
     let (cupy, pycuda) = (LibraryCache::cupy(env), LibraryCache::pycuda(env));
     let trap = Trap::new(proof.method)?;
-    let mut contact = Contact::None;
+    let (mut contact, mut has_cufft) = (Contact::None, false);
     let ending = process::supervise(&program.clone().envs(trap.env()), limit, stdout, |pids| {
-        contact = pids.iter().map(Contact::of).fold(contact, Ord::max);
-        contact >= proof.contact
+        if contact < proof.contact {
+            contact = pids.iter().map(Contact::of).fold(contact, Ord::max);
+        }
+        if !has_cufft && proof.logs_refusals && trap.caught() > 0 {
+            has_cufft = pids.iter().any(|pid| contact::mappings(pid).contains("/libcufft.so"));
+        }
     })?;
     // Measured against gpusetup's own context, since drivers differ in what they show.
     let used_gpu = (proof.contact > Contact::None).then_some(contact >= proof.contact);
     let (cupy_kernels, pycuda_kernels) = (cupy.compiled(), pycuda.compiled());
 
     let driver_jit = match (proof.method, trap.caught()) {
+        (Method::JitOff, 1..) if ending.succeeded() && has_cufft && trap.could_all_be_cufft() => {
+            Jit::Optional
+        }
         (Method::JitOff, 1..) => Jit::Refused,
         (Method::WatchedCache, 1..) => Jit::Compiled,
         _ if !ending.succeeded() => Jit::Unknown,
@@ -87,7 +96,7 @@ pub(crate) fn run(
 fn with_jit_allowed(program: &Invocation, limit: Duration) -> Result<Jit> {
     let trap = Trap::new(Method::WatchedCache)?;
     let ending =
-        process::supervise(&program.clone().envs(trap.env()), limit, Stdio::null(), |_| true)?;
+        process::supervise(&program.clone().envs(trap.env()), limit, Stdio::null(), |_| ())?;
     Ok(match trap.caught() {
         0 if ending.succeeded() => Jit::None,
         0 => Jit::Unknown,

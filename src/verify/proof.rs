@@ -63,13 +63,24 @@ impl Trap {
         ]
     }
 
+    fn refusals(&self) -> Vec<String> {
+        let log = fs::read(self.dir.path().join("log")).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        log.lines()
+            .filter(|line| line.contains("JIT_COMPILATION_DISABLED"))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// Whether every refusal was of the call that cuFFT makes. The CUDA runtime uses other calls.
+    pub(super) fn could_all_be_cufft(&self) -> bool {
+        self.refusals().iter().all(|line| line.ends_with("from cuModuleLoadData"))
+    }
+
     /// How often the driver logged a refusal, or how many modules it compiled.
     pub(super) fn caught(&self) -> usize {
         match self.method {
-            Method::JitOff => {
-                let log = fs::read(self.dir.path().join("log")).unwrap_or_default();
-                String::from_utf8_lossy(&log).matches("CUDA_ERROR_JIT_COMPILATION_DISABLED").count()
-            }
+            Method::JitOff => self.refusals().len(),
             Method::WatchedCache => files::all_under(self.dir.path())
                 .iter()
                 .filter(|path| !path.ends_with("index"))

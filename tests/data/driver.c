@@ -37,7 +37,7 @@ int cuInit(unsigned flags) {
 int cuModuleLoadData(void** module, const void* image) {
     if (is("DRIVER_JIT", "traceless")) return 0;
     if (is("CUDA_DISABLE_PTX_JIT", "1") && !is("DRIVER_JIT", "ignores-switch")) {
-        if (!is("DRIVER_JIT", "silent")) append("CUDA_LOG_FILE", "", "Returning 223 (CUDA_ERROR_JIT_COMPILATION_DISABLED)\n");
+        if (!is("DRIVER_JIT", "silent")) append("CUDA_LOG_FILE", "", "Returning 223 (CUDA_ERROR_JIT_COMPILATION_DISABLED) from cuModuleLoadData\n");
         return 223;
     }
     if (!is("CUDA_CACHE_DISABLE", "1")) append("CUDA_CACHE_PATH", "/module", "code");

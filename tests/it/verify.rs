@@ -19,8 +19,10 @@ fn with_program() -> Sandbox {
     let sandbox = xavier();
     let main = "#include <unistd.h>\nint cuInit(int), cuModuleLoadData(void*, void*);
         int main(int count, char** words) {
-            cuInit(0); usleep(500000);
-            return count > 1 && cuModuleLoadData(0, 0) && words[1][0] == 'c' ? 7 : 0;
+            cuInit(0);
+            int failed = count > 1 && cuModuleLoadData(0, 0) && words[1][0] == 'c';
+            usleep(500000);
+            return failed ? 7 : 0;
         }";
     let driver = format!("-L{}", sandbox.path("lib").display());
     device_code::link(
@@ -116,6 +118,16 @@ fn jit_is_caught_on_every_kind_of_driver_even_if_the_program_ignores_the_error()
         .run("verify -- ./program")
         .exits(2)
         .says("nothing can be proved");
+}
+
+#[test]
+fn a_refusal_that_cufft_does_without_is_no_failure() {
+    let mut sandbox = with_program();
+    let cufft = sandbox.path("lib/libcufft.so.11");
+    device_code::link(&cufft, b"\0", ".data", "", &["-shared"]);
+    sandbox.set("LD_PRELOAD", cufft);
+    sandbox.run("verify -- ./program ignoring").exits(0).says("cuFFT asked for it");
+    sandbox.run("verify -- ./program checked").exits(7).says("needed, and refused");
 }
 
 #[test]

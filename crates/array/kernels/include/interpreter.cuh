@@ -76,8 +76,9 @@ enum { INPUTS_AT_ONCE = 4 };
 
 // Puts input `n` in register `n`.
 INLINE void load_inputs(const Program& program, Span span) {
-#pragma unroll 1
-    for (u32 first = 0; first < program.input_count; first += INPUTS_AT_ONCE) {
+#pragma unroll
+    for (u32 first = 0; first < MAX_INPUTS; first += INPUTS_AT_ONCE) {
+        if (first >= program.input_count) return;
         Register batch[INPUTS_AT_ONCE];
         UNROLLED(n, INPUTS_AT_ONCE) if (first + n < program.input_count) {
             TRANSFER(request, batch[n], program.inputs[first + n], span);
