@@ -6,11 +6,13 @@ mod cli;
 mod failure;
 mod files;
 mod gpu;
+mod inspect;
 mod invocation;
 mod products;
 mod recipe;
 mod runner;
 mod verify;
+mod words;
 
 use std::process::ExitCode;
 

@@ -44,6 +44,21 @@ impl Profiles {
         from.is_some_and(|from| driver >= from) && cubin.major() == gpu.major() && cubin < gpu
     }
 
+    /// Whether a driver reads this version of PTX. One newer than all tables gets the benefit of the doubt.
+    pub fn driver_reads_ptx(&self, driver: Cuda, ptx: &Version) -> bool {
+        let first_to_write = self.toolkits.iter().find(|row| row.ptx.as_ref() >= Some(ptx));
+        match first_to_write {
+            Some(toolkit) => driver >= toolkit.cuda,
+            None => self.toolkits.last().is_none_or(|newest| driver > newest.cuda),
+        }
+    }
+
+    /// Whether a driver loads the cubins of this toolkit, listed or not.
+    pub fn driver_loads_cubins(&self, driver: Cuda, toolkit: Cuda) -> bool {
+        driver
+            >= self.toolkit(toolkit).map_or(Cuda { minor: 0, ..toolkit }, |row| row.oldest_driver)
+    }
+
     /// The JetPacks whose stock driver loads this toolkit's cubins for this GPU, oldest first.
     pub fn jetpacks_loading(&self, sm: Sm, toolkit: &Toolkit) -> Vec<Version> {
         let mut jetpacks: Vec<_> = self

@@ -5,6 +5,7 @@
 
 mod compatibility;
 mod hardware;
+mod libraries;
 mod load;
 mod releases;
 mod rows;
@@ -16,6 +17,9 @@ pub use rows::{CompilerKind, Download, Module, Release, Series, Soc, Toolkit, Wh
 pub use sm::Sm;
 pub use version::{Cuda, Version};
 
+/// The CPU of every Jetson.
+pub const JETSON_CPU: &str = "aarch64";
+
 /// The built-in tables, joined with the user's. Earlier rows win.
 #[derive(Debug, Default)]
 pub struct Profiles {
@@ -26,5 +30,6 @@ pub struct Profiles {
     toolkits: Vec<Toolkit>,
     gpus: Vec<rows::Gpu>,
     drivers: Vec<rows::Driver>,
+    libraries: Vec<rows::Library>,
     downloads: Vec<Download>,
 }

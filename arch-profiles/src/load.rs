@@ -9,12 +9,13 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::Profiles;
-use crate::rows::{Download, Driver, Gpu, Module, Release, Series, Soc, Toolkit};
+use crate::rows::{Download, Driver, Gpu, Library, Module, Release, Series, Soc, Toolkit};
 
 const FORMAT: u32 = 1;
 const MAX_FILE_SIZE: u64 = 1 << 20;
 
-const BUILT_IN: [(&str, &str); 6] = [
+const BUILT_IN: [(&str, &str); 7] = [
+    ("libraries.toml", include_str!("../tables/libraries.toml")),
     ("socs.toml", include_str!("../tables/socs.toml")),
     ("modules.toml", include_str!("../tables/modules.toml")),
     ("releases.toml", include_str!("../tables/releases.toml")),
@@ -58,6 +59,7 @@ struct Tables {
     toolkit: Vec<Toolkit>,
     gpu: Vec<Gpu>,
     driver: Vec<Driver>,
+    library: Vec<Library>,
     download: Vec<Spanned<Download>>,
 }
 
@@ -191,6 +193,7 @@ impl Profiles {
         overlay(&mut self.toolkits, tables.toolkit, |row| row.cuda);
         overlay(&mut self.gpus, tables.gpu, |row| row.names.clone());
         overlay(&mut self.drivers, tables.driver, |row| row.branch);
+        overlay(&mut self.libraries, tables.library, |row| row.names.clone());
         overlay(&mut self.downloads, bare(tables.download), |row| row.id.clone());
     }
 }

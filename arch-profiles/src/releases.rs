@@ -23,6 +23,12 @@ impl Profiles {
         rows.next().filter(|_| rows.next().is_none())?.jetpack.as_ref()
     }
 
+    /// `JetPack 5.1.2`, or `L4T 35.9.0` where the JetPack is unknown.
+    pub fn release_name(&self, l4t: &Version) -> String {
+        let jetpack = self.jetpack_of(l4t, None);
+        jetpack.map_or_else(|| format!("L4T {l4t}"), |jetpack| format!("JetPack {jetpack}"))
+    }
+
     /// The toolkit that comes with this very release.
     pub fn stock_cuda(&self, l4t: &Version) -> Option<Cuda> {
         self.releases.iter().find(|row| row.l4t == *l4t)?.cuda

@@ -93,6 +93,16 @@ pub(crate) struct Driver {
     pub cuda: Cuda,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Library {
+    pub names: Vec<String>,
+    #[serde(default)]
+    pub picks_kernels: bool,
+    #[serde(default)]
+    pub cuda: std::collections::BTreeMap<String, Vec<u32>>,
+}
+
 /// NVIDIA's two compilers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]

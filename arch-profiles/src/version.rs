@@ -34,6 +34,12 @@ impl Version {
     }
 }
 
+impl From<(u16, u16)> for Version {
+    fn from((major, minor): (u16, u16)) -> Self {
+        Self(vec![major.into(), minor.into()])
+    }
+}
+
 impl Ord for Version {
     fn cmp(&self, other: &Self) -> Ordering {
         let indices = 0..self.0.len().max(other.0.len());

@@ -129,6 +129,9 @@ fn a_format_1_file_adds_and_replaces_rows() {
     assert_eq!(profiles.stock_cuda(&version("36.5.2")), "12.6".parse().ok());
     assert_eq!(profiles.sm_of_gpu("NVIDIA X700"), Some(sm));
     assert_eq!(profiles.cuda_of_driver_branch(700), "14.0".parse().ok());
+    assert!(
+        profiles.picks_kernels("libnext.so.2") && profiles.cuda_majors_of("libnext.so.2") == [14]
+    );
     assert_eq!(profiles.downloads()[0].id, "nvrtc-14.0.1");
 }
 

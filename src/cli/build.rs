@@ -80,7 +80,8 @@ impl Args {
             |failure: Failure| failure.hint(format!("nothing in {} has changed", out.display()));
         runner::carry_out(&recipe.plan(), &mut log, &mut Spinner::start()).map_err(untouched)?;
         let products = collect(&recipe)?;
-        let modules = products::check_device_code(&products[0].content, &manifest.sms(), self.ptx)?;
+        let modules =
+            products::check_device_code(&products[0], &recipe.targets(), self.ptx, &host.profiles)?;
         interrupt::check()?;
         let _out = Lock::acquire(&out, wait)?;
         products::publish(&out, &products, &mut manifest)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gpusetup_profiles::{Profiles, Sm};
+use gpusetup_profiles::{JETSON_CPU, Profiles, Sm};
 use serde_json::json;
 
 use super::{output, verify_report};
@@ -12,8 +12,7 @@ use crate::invocation::{Invocation, quote};
 use crate::products::{BuiltTarget, CRATE, Manifest, SMOKE};
 use crate::recipe::array::Recipe;
 use crate::verify::{Proof, smoke};
-
-const JETSON_CPU: &str = "aarch64";
+use crate::words;
 
 /// Each target with its compiler, and why any other was passed over.
 pub(super) fn choices(recipe: &Recipe, manifest: &Manifest, profiles: &Profiles) -> String {
@@ -103,7 +102,7 @@ impl Summary {
             .ptx
             .map_or("no PTX".to_owned(), |sm| format!("PTX for {}", sm.virtual_name()));
         let (modules, sms) =
-            (output::count(self.modules, "kernel module"), Sm::join(self.manifest.sms(), ", "));
+            (words::count(self.modules, "kernel module"), Sm::join(self.manifest.sms(), ", "));
         let mut rows = vec![
             [format!("  {SMOKE}"), format!("{modules}, each with native code for {sms} and {ptx}")],
             [

@@ -6,6 +6,7 @@ use gpusetup_machine::{Fact, Machine};
 use serde_json::{Map, Value, json};
 
 use super::output;
+use crate::words;
 
 struct Row {
     key: &'static str,
@@ -65,7 +66,7 @@ pub(super) fn table(machine: &Machine) -> String {
         add("Other toolkit", toolkit.cuda.value.to_string(), Some(toolkit.cuda.source.to_string()));
     }
     if let Some(memory) = machine.memory {
-        add("Memory", output::size(memory.total), Some("/proc/meminfo".to_owned()));
+        add("Memory", words::size(memory.total), Some("/proc/meminfo".to_owned()));
     }
     output::table(&lines)
 }

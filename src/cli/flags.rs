@@ -1,6 +1,7 @@
 //! `gpusetup flags`: the target in a build tool's spelling.
 
 use clap::ValueEnum;
+use gpusetup_machine::Machine;
 use gpusetup_profiles::Sm;
 use gpusetup_toolchain::{Host, variable};
 use serde_json::json;
@@ -123,7 +124,9 @@ impl Spelling {
 
 impl Args {
     pub(super) fn run(self, host: &Host, as_json: bool) -> Result<Status> {
-        let targets = self.target.require(self.target.resolve_lazily(host)?)?;
+        let here =
+            if self.target.names_gpus() { Machine::default() } else { self.target.here(host)? };
+        let targets = self.target.require(self.target.resolve(host, &here, false)?)?;
         let sms: Vec<_> = targets.iter().map(|target| target.sm).collect();
         let spelling = Spelling { ptx: sms.last().copied().filter(|_| self.ptx), sms };
         let (arguments, variables) =

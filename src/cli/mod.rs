@@ -5,6 +5,8 @@ mod build_summary;
 mod doctor;
 mod facts;
 mod flags;
+mod inspect;
+mod inspect_report;
 mod internal;
 mod output;
 mod progress;
@@ -42,6 +44,8 @@ enum Command {
     Flags(flags::Args),
     /// Build the GPU array crate with native code for the target
     Build(build::Args),
+    /// Say whether files will run natively, be JIT-compiled or fail on the target
+    Inspect(inspect::Args),
     /// Run a build's smoke kernels, or any program, on the GPU with JIT off
     Verify(verify::Args),
     /// Print a completion script for a shell
@@ -67,6 +71,7 @@ impl Cli {
             Command::Doctor(args) => args.run(&host()?, self.json),
             Command::Flags(args) => args.run(&host()?, self.json),
             Command::Build(args) => args.run(&host()?, self.json),
+            Command::Inspect(args) => args.run(&host()?, self.json),
             Command::Verify(args) => args.run(&host()?, self.json),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -79,22 +79,3 @@ pub(super) fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
-
-/// A size such as `7.4 GiB`.
-pub(super) fn size(bytes: u64) -> String {
-    let unit = ["bytes", "KiB", "MiB", "GiB"]
-        .into_iter()
-        .enumerate()
-        .rfind(|(power, _)| bytes >> (10 * power) > 0);
-    match unit {
-        None | Some((0, _)) => format!("{bytes} bytes"),
-        Some((power, unit)) => {
-            format!("{:.1} {unit}", bytes as f64 / (1_u64 << (10 * power)) as f64)
-        }
-    }
-}
-
-/// `1 module`, `7 modules`.
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

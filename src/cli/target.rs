@@ -54,15 +54,21 @@ impl TargetArgs {
         Ok(request.resolve(named.as_ref().unwrap_or(here), &host.env, &host.profiles)?)
     }
 
-    /// Like [`Self::resolve`], but asks this machine's driver only if no option names the target.
-    pub(super) fn resolve_lazily(&self, host: &Host) -> Result<Vec<Target>> {
-        let is_named = !self.arch.is_empty()
-            || !self.board.is_empty()
-            || self.jetpack.is_some()
-            || self.root.is_some();
-        let here =
-            if is_named { Machine::default() } else { gpu::this_machine(host, Depth::Identity)?.0 };
-        self.resolve(host, &here, false)
+    /// The facts of this machine, unless the options make them irrelevant.
+    pub(super) fn here(&self, host: &Host) -> Result<Machine> {
+        if self.jetpack.is_some() || self.root.is_some() {
+            return Ok(Machine::default());
+        }
+        Ok(gpu::this_machine(host, Depth::Identity)?.0)
+    }
+
+    /// Whether options name the GPUs, so that finding them takes no machine.
+    pub(super) fn names_gpus(&self) -> bool {
+        !self.arch.is_empty() || !self.board.is_empty()
+    }
+
+    pub(super) fn names_a_root(&self) -> bool {
+        self.root.is_some()
     }
 
     /// Refuses to go on without a target.

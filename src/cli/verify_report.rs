@@ -8,6 +8,7 @@ use crate::runner::process::Ending;
 use crate::verify::command::{self, Jit};
 use crate::verify::smoke::{self, Check};
 use crate::verify::{Method, Proof};
+use crate::words;
 
 const ON_SPEED: &str = "\
 First: the first call, with loading its kernels and copying its result back. Steady: a later call
@@ -124,7 +125,7 @@ pub(super) fn command_text(report: &command::Report, proof: &Proof) -> String {
     let kernels = |count: Option<usize>| match count {
         None => "unknown: its cache is turned off".to_owned(),
         Some(0) => "none".to_owned(),
-        Some(count) => format!("{}, now in its cache", output::count(count, "kernel")),
+        Some(count) => format!("{}, now in its cache", words::count(count, "kernel")),
     };
     let mut rows = setting(proof);
     rows.extend([

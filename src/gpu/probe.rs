@@ -78,8 +78,10 @@ fn explore(depth: Depth, answer: &mut Answer) -> Result<(), Error> {
 fn load_ptx(context: Context) -> PtxLoad {
     let nonce = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     let name = format!("probe_{}_{nonce}", std::process::id());
+    // In one piece, the text would make `inspect` find PTX in gpusetup itself.
+    let target = Sm::new(30);
     let text = format!(
-        ".version 6.0\n.target sm_30\n.address_size 64\n.visible .entry {name}() {{ ret; }}\n"
+        ".version 6.0\n.target {target}\n.address_size 64\n.visible .entry {name}() {{ ret; }}\n"
     );
     let [name, text] = [name, text].map(|text| CString::new(text).unwrap_or_default());
     // A driver that loads lazily compiles only when asked for the kernel.

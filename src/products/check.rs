@@ -1,38 +1,53 @@
-//! Reads a product back, to see that it holds just the code that was asked for.
+//! Reads a product back with the code of `inspect`, to see that it holds just what was asked for.
 
-use gpusetup_fatbin::{ContainerHeader, Kind, entries};
-use gpusetup_profiles::Sm;
-use object::LittleEndian;
-use object::elf::FileHeader64;
-use object::read::elf::{FileHeader, SectionHeader};
+use gpusetup_fatbin::Kind;
+use gpusetup_profiles::{Profiles, Sm};
+use gpusetup_scan::Container;
+use gpusetup_toolchain::Target;
 
-use crate::failure::{Failure, Result};
+use super::Product;
+use crate::failure::{Failure, OnPath, Result};
+use crate::inspect::{self, Verdict};
 
 /// The number of kernel modules, each of which has a cubin for every SM and PTX only if asked.
-pub(crate) fn check_device_code(program: &[u8], sms: &[Sm], ptx: bool) -> Result<usize> {
-    let mut wanted: Vec<_> = sms.iter().map(|sm| (Kind::Cubin, sm.number())).collect();
-    wanted.extend(sms.last().filter(|_| ptx).map(|sm| (Kind::Ptx, sm.number())));
-    let section = || {
-        let sections = FileHeader64::<LittleEndian>::parse(program)
-            .ok()?
-            .sections(LittleEndian, program)
-            .ok()?;
-        sections.section_by_name(LittleEndian, b".nv_fatbin")?.1.data(LittleEndian, program).ok()
+pub(crate) fn check_device_code(
+    product: &Product,
+    targets: &[Target],
+    ptx: bool,
+    profiles: &Profiles,
+) -> Result<usize> {
+    let mut found = None;
+    gpusetup_scan::scan_bytes(product.name.as_ref(), &product.content, &mut |file| {
+        found = Some(file.contents);
+    });
+    let contents = found.transpose().on_path("read", product.name.as_ref())?.unwrap_or_default();
+    let wrong = |why: String| {
+        Failure::failed(format!("{} was built, but {why}", product.name)).hint(
+            "check RUSTFLAGS and cargo's configuration; if they are plain, report this as a bug",
+        )
     };
-    let (mut rest, mut modules) = (section().unwrap_or_default(), 0);
-    while let Some(container) = ContainerHeader::parse(rest) {
-        let entries = entries(rest).map_err(|why| Failure::failed(why.to_string()))?;
-        let found: Vec<_> =
-            entries.iter().map(|(entry, _)| (entry.kind, entry.arch.number)).collect();
-        if found != wanted {
-            return Err(Failure::failed(format!("the program holds {found:?}, not {wanted:?}")));
+
+    for target in targets {
+        let judgement = inspect::judge(&product.name, &contents, target, profiles);
+        if judgement.verdict != Verdict::Native {
+            return Err(wrong(format!(
+                "is {} on {}: {}",
+                judgement.verdict, target.sm, judgement.reason
+            )));
         }
-        rest = &rest[ContainerHeader::SIZE + container.body_size as usize..];
-        modules += 1;
     }
-    if modules == 0 {
-        Err(Failure::failed("the program holds no device code"))
-    } else {
-        Ok(modules)
+    let mut wanted: Vec<_> = targets.iter().map(|target| (Kind::Cubin, target.sm)).collect();
+    wanted.extend(targets.last().filter(|_| ptx).map(|target| (Kind::Ptx, target.sm)));
+    let is_as_wanted = |container: &Container| {
+        container
+            .codes
+            .iter()
+            .map(|code| (code.kind, Sm::new(code.arch.number)))
+            .eq(wanted.iter().copied())
+    };
+    if !contents.containers.keys().all(is_as_wanted) {
+        let held = [Kind::Cubin, Kind::Ptx].map(|kind| inspect::listed(&contents, kind)).concat();
+        return Err(wrong(format!("holds other code than was chosen: {}", held.join(", "))));
     }
+    Ok(contents.containers.values().sum())
 }

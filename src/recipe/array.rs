@@ -83,11 +83,14 @@ impl Recipe {
         Plan { stages }
     }
 
+    pub(crate) fn targets(&self) -> Vec<Target> {
+        self.choices.iter().map(|choice| choice.target.clone()).collect()
+    }
+
     /// The variables with which a build script comes to the same choices.
     pub(crate) fn variables(&self) -> Vec<(&'static str, OsString)> {
-        let targets: Vec<_> = self.choices.iter().map(|choice| choice.target.clone()).collect();
         let mut variables =
-            Vec::from(Target::variables(&targets).map(|(name, value)| (name, value.into())));
+            Vec::from(Target::variables(&self.targets()).map(|(name, value)| (name, value.into())));
         variables.extend(self.ptx.then(|| (variable::PTX, "1".into())));
         if let [first, rest @ ..] = self.choices.as_slice()
             && rest.iter().all(|choice| choice.compiler == first.compiler)

@@ -9,7 +9,7 @@ use crate::support::run;
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
-fn toolchain(path: &str) -> PathBuf {
+pub(crate) fn toolchain(path: &str) -> PathBuf {
     Path::new(&std::env::var_os("GPUSETUP_TEST_TOOLCHAINS").expect("run scripts/test-slow"))
         .join(path)
 }

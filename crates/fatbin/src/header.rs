@@ -172,19 +172,3 @@ impl EntryHeader {
         bytes
     }
 }
-
-/// The entries of the container at the start of `bytes`, each with its stored payload.
-pub fn entries(bytes: &[u8]) -> Result<Vec<(EntryHeader, &[u8])>, Malformed> {
-    let container = ContainerHeader::parse(bytes).ok_or(Malformed("not a fatbin"))?;
-    let mut body = (usize::try_from(container.body_size).ok())
-        .and_then(|size| bytes[ContainerHeader::SIZE..].get(..size))
-        .ok_or(Malformed("a fatbin is cut short"))?;
-    let mut entries = Vec::new();
-    while !body.is_empty() {
-        let header = EntryHeader::parse(body, body.len() as u64)?;
-        let (entry, rest) = body.split_at(header.entry_size() as usize);
-        entries.push((header, &entry[header.header_size as usize..]));
-        body = rest;
-    }
-    Ok(entries)
-}

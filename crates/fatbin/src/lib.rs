@@ -11,8 +11,8 @@ mod write;
 
 use std::fmt;
 
-pub use cubin::Cubin;
-pub use header::{Arch, Compression, ContainerHeader, EntryHeader, Kind, Suffix, entries};
+pub use cubin::{Cubin, CubinHeader};
+pub use header::{Arch, Compression, ContainerHeader, EntryHeader, Kind, Suffix};
 pub use ptx::PtxHeader;
 pub use write::Writer;
 

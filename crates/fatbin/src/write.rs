@@ -26,7 +26,14 @@ impl Writer {
                 ([place.as_flattened(), b"\0", record].concat(), FLAG_CAPSULE)
             }
         };
-        self.add(Kind::Cubin, cubin.arch, (1, cubin.abi.into()), &options, flags, bytes);
+        self.add(
+            Kind::Cubin,
+            cubin.header.arch,
+            (1, cubin.header.abi.into()),
+            &options,
+            flags,
+            bytes,
+        );
         Ok(())
     }
 

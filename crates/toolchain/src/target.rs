@@ -14,6 +14,8 @@ pub struct Target {
     pub sm: Sm,
     /// The driver that must load the code, if there is one to go by.
     pub driver: Option<Driver>,
+    /// The L4T release that it runs, if that is known.
+    pub l4t: Option<Version>,
 }
 
 /// The driver of a target.
@@ -76,7 +78,9 @@ impl Request {
             } else {
                 self.own_driver(sm, machine, profiles).or_else(|| newest_driver(sm, profiles))
             };
-            Ok(Target { sm, driver })
+            let is_own = machine.sm.as_ref().is_some_and(|own| own.value == sm);
+            let l4t = release.or(machine.l4t.as_ref().filter(|_| is_own).map(|l4t| &l4t.value));
+            Ok(Target { sm, driver, l4t: l4t.cloned() })
         };
         self.chosen_sms(machine, release, env, profiles)?.into_iter().map(target).collect()
     }
@@ -148,7 +152,7 @@ impl Request {
         }
         let Some(level) = &machine.driver_cuda else { return driver_of_release(l4t?, profiles) };
         let owner = match l4t {
-            Some(l4t) if self.machine_is_named => release_name(l4t, profiles),
+            Some(l4t) if self.machine_is_named => profiles.release_name(l4t),
             _ => if self.machine_is_named { "that root" } else { "this machine" }.to_owned(),
         };
         Some(Driver { cuda: level.value, owner, implied: false })
@@ -156,6 +160,11 @@ impl Request {
 }
 
 impl Target {
+    /// The level of its driver, unless that is only implied.
+    pub fn known_driver(&self) -> Option<Cuda> {
+        self.driver.as_ref().filter(|driver| !driver.implied).map(|driver| driver.cuda)
+    }
+
     /// The values of `GPUSETUP_ARCH` and `GPUSETUP_DRIVER` that give a build script these targets.
     pub fn variables(targets: &[Self]) -> [(&'static str, String); 2] {
         let level =
@@ -214,13 +223,8 @@ impl NamedDrivers {
     }
 }
 
-fn release_name(l4t: &Version, profiles: &Profiles) -> String {
-    let jetpack = profiles.jetpack_of(l4t, None);
-    jetpack.map_or_else(|| format!("L4T {l4t}"), |jetpack| format!("JetPack {jetpack}"))
-}
-
 fn driver_of_release(l4t: &Version, profiles: &Profiles) -> Option<Driver> {
-    let (cuda, owner) = (profiles.least_driver(l4t)?, release_name(l4t, profiles));
+    let (cuda, owner) = (profiles.least_driver(l4t)?, profiles.release_name(l4t));
     Some(Driver { cuda, owner, implied: profiles.stock_cuda(l4t).is_none() })
 }
 
@@ -257,7 +261,7 @@ fn check_supported(sm: Sm, l4t: &Version, profiles: &Profiles) -> Result<(), Ref
     } else {
         format!("{sm} needs JetPack {}; name one with --jetpack", majors.join(" or "))
     };
-    let (name, supported) = (release_name(l4t, profiles), Sm::join(supported, ", "));
+    let (name, supported) = (profiles.release_name(l4t), Sm::join(supported, ", "));
     Err(Refusal::new(format!("{name} does not run on {sm}, only on {supported}"), hint))
 }
 

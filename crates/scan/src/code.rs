@@ -1,0 +1,59 @@
+//! What a file holds.
+
+use std::collections::BTreeMap;
+
+use gpusetup_fatbin::{Arch, Kind};
+
+/// One build of a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Code {
+    /// Machine code, PTX, or something else.
+    pub kind: Kind,
+    /// What it was built for.
+    pub arch: Arch,
+    /// For PTX the version of its language; for a cubin the oldest toolkit that can have built it.
+    pub version: Option<(u16, u16)>,
+    /// Its size once unpacked.
+    pub size: u64,
+}
+
+/// One module, built for several targets. The driver picks one of the builds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Container {
+    /// The builds.
+    pub codes: Vec<Code>,
+    /// False for a stub, which nothing ever launches.
+    pub has_kernels: bool,
+    /// Whether it is relocatable code, which is linked with other containers before it runs.
+    pub is_relocatable: bool,
+}
+
+/// What an ELF file asks of the machine that loads it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Linkage {
+    /// Its CPU, such as `aarch64`.
+    pub cpu: String,
+    /// Whether it is a program or shared library rather than an object.
+    pub is_linked: bool,
+    /// Its own name as a shared library.
+    pub soname: Option<String>,
+    /// The shared libraries that it needs.
+    pub needed: Vec<String>,
+    /// The newest version of glibc that it needs, as major and minor number.
+    pub glibc: Option<(u16, u16)>,
+}
+
+/// All that was found in one file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Contents {
+    /// Each distinct container, and how often it occurs.
+    pub containers: BTreeMap<Container, usize>,
+    /// `None` for a file with no code for a CPU.
+    pub linkage: Option<Linkage>,
+}
+
+impl Contents {
+    pub(crate) fn add(&mut self, container: Container, count: usize) {
+        *self.containers.entry(container).or_default() += count;
+    }
+}

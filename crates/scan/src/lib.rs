@@ -1,0 +1,25 @@
+//! Finds the device code in programs, libraries, wheels and folders, by content and in little
+//! memory. It reports what is there, and knows no Jetson.
+//!
+//! Internal to gpusetup: its interface may change in any release.
+
+mod archive;
+mod code;
+mod container;
+mod elf;
+mod file;
+mod folder;
+mod input;
+mod member;
+mod payload;
+mod search;
+mod wheel;
+
+pub use code::{Code, Container, Contents, Linkage};
+pub use file::{Found, scan_bytes};
+pub use folder::scan_path;
+
+/// How many archives may lie inside each other. A wheel of wheels with a static library has three.
+pub const MAX_NESTING: usize = 4;
+/// The most that one file on disk may unpack to. The largest wheels hold about 4 GiB.
+pub const MAX_UNPACKED: u64 = 32 << 30;

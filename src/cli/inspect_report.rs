@@ -1,0 +1,202 @@
+//! The outcome of an inspection, as text and as JSON.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use gpusetup_toolchain::Target;
+use serde_json::{Map, Value, json};
+
+use super::output::{self, printable};
+use crate::inspect::{File, Judgement, Report, Verdict, Warning};
+use crate::words;
+
+/// Beyond this, reasons and warnings would push the table off the screen.
+const MOST_LINES: usize = 8;
+
+pub(super) fn json(report: &Report, targets: &[Target]) -> Value {
+    let file = |file: &File| {
+        let by_target = |value: fn(&Judgement) -> Value| -> Map<_, _> {
+            targets
+                .iter()
+                .map(|target| target.sm.to_string())
+                .zip(file.judgements.iter().map(value))
+                .collect()
+        };
+        json!({
+            "path": file.path.to_string_lossy(),
+            "package": file.package,
+            "native": file.native,
+            "ptx": file.ptx,
+            "containers": file.containers,
+            "verdicts": by_target(|judgement| json!(judgement.verdict)),
+            "details": by_target(|judgement| json!(judgement)),
+        })
+    };
+    let warning = |warning: &Warning| {
+        let paths: Vec<_> = warning.paths.iter().map(|path| path.to_string_lossy()).collect();
+        json!({ "id": warning.id, "message": warning.message, "paths": paths, "libraries": warning.libraries })
+    };
+    let unreadable = report
+        .unreadable
+        .iter()
+        .map(|file| json!({ "path": file.path.to_string_lossy(), "reason": file.reason }));
+    json!({
+        "targets": targets.iter().map(|target| json!({ "sm": target.sm, "driver": target.known_driver() })).collect::<Value>(),
+        "files": report.files.iter().map(file).collect::<Value>(),
+        "warnings": report.warnings.iter().map(warning).collect::<Value>(),
+        "unreadable": unreadable.collect::<Value>(),
+    })
+}
+
+/// One line of the table: a file, or the files of a package.
+struct Row<'a> {
+    name: String,
+    files: Vec<&'a File>,
+}
+
+impl Row<'_> {
+    /// An error outranks all that is none.
+    fn worst(&self, target: usize) -> Option<(&File, &Judgement)> {
+        let judged = self.files.iter().map(|file| (*file, &file.judgements[target]));
+        judged.min_by_key(|(_, judgement)| (!judgement.is_error, judgement.verdict))
+    }
+
+    /// Names one of its files.
+    fn label(&self, file: &File) -> String {
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        if self.name.ends_with(name.as_ref()) {
+            self.name.clone()
+        } else {
+            format!("{}, as in {name}", self.name)
+        }
+    }
+
+    fn archs(&self, of: fn(&File) -> &[String]) -> String {
+        let numbers = self
+            .files
+            .iter()
+            .flat_map(|file| of(file))
+            .filter_map(|name| Some(name.split_once('_')?.1));
+        let sorted: BTreeSet<_> =
+            numbers.map(|number| (number.trim_end_matches(['a', 'f']).len(), number)).collect();
+        let text = sorted.into_iter().map(|(_, number)| number).collect::<Vec<_>>().join(" ");
+        if text.is_empty() { "-".to_owned() } else { text }
+    }
+}
+
+fn rows(report: &Report, every_file: bool) -> Vec<Row<'_>> {
+    let has_one_source = report.files.iter().all(|file| file.given == report.files[0].given);
+    let mut rows: Vec<Row> = Vec::new();
+    for file in &report.files {
+        let below = file
+            .path
+            .strip_prefix(&file.given)
+            .ok()
+            .filter(|path| has_one_source && *path != Path::new(""));
+        // Several wheels get a row each, as they would in a folder.
+        let wheel =
+            (!has_one_source && file.path != file.given).then(|| file.given.display().to_string());
+        let name = file.package.clone().or(wheel).filter(|_| !every_file);
+        let name = name.unwrap_or_else(|| below.unwrap_or(&file.path).display().to_string());
+        match rows.iter_mut().find(|row| row.name == name) {
+            Some(row) => row.files.push(file),
+            None => rows.push(Row { name, files: vec![file] }),
+        }
+    }
+    rows
+}
+
+pub(super) fn text(
+    report: &Report,
+    targets: &[Target],
+    every_file: bool,
+    is_survey: bool,
+) -> String {
+    let rows = rows(report, every_file);
+    let most = if every_file { usize::MAX } else { MOST_LINES };
+    let mut parts = vec![table(&rows, targets)];
+    if is_survey {
+        parts.push("No target is named, so these are all the Jetsons. For reasons and fixes, add --board NAME.".to_owned());
+    } else {
+        parts.extend(
+            targets.iter().enumerate().map(|(index, target)| reasons(&rows, index, target, most)),
+        );
+    }
+    let warnings = report.warnings.iter().map(|warning| {
+        let first = warning
+            .paths
+            .first()
+            .and_then(|path| path.file_name())
+            .unwrap_or_default()
+            .to_string_lossy();
+        let others = warning.paths.len().saturating_sub(1);
+        let others = if others > 0 {
+            format!(" and {}", words::count(others, "other file"))
+        } else {
+            String::new()
+        };
+        let libraries = warning.libraries.iter().cloned().collect::<Vec<_>>().join(", ");
+        let libraries = if libraries.is_empty() { libraries } else { format!(" ({libraries})") };
+        printable(&format!("warning: {first}{others}: {}{libraries}", warning.message))
+    });
+    parts.push(at_most(warnings.collect(), most).join("\n"));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
+}
+
+fn table(rows: &[Row], targets: &[Target]) -> String {
+    let is_grouped = rows.iter().any(|row| row.files.len() > 1);
+    let mut heading = vec![if is_grouped { "Package" } else { "File" }.to_owned()];
+    heading.extend(targets.iter().map(|target| target.sm.to_string()));
+    heading.extend(["PTX for", "Machine code for"].map(str::to_owned));
+    let line = |row: &Row| {
+        let count = if is_grouped {
+            format!(" ({})", words::count(row.files.len(), "file"))
+        } else {
+            String::new()
+        };
+        let verdicts =
+            (0..targets.len()).filter_map(|target| row.worst(target)).map(|(_, judgement)| {
+                let is_excused = judgement.verdict < Verdict::Native && !judgement.is_error;
+                format!("{}{}", judgement.verdict, if is_excused { " (fine)" } else { "" })
+            });
+        let archs = [row.archs(|file| &file.ptx), row.archs(|file| &file.native)];
+        [row.name.clone() + &count].into_iter().chain(verdicts).chain(archs).collect::<Vec<_>>()
+    };
+    output::table(&[heading].into_iter().chain(rows.iter().map(line)).collect::<Vec<_>>())
+}
+
+/// Why each row that is not native is not, then each distinct fix.
+fn reasons(rows: &[Row], index: usize, target: &Target, most: usize) -> String {
+    let mut doubtful: Vec<_> = rows
+        .iter()
+        .filter_map(|row| row.worst(index).map(|(file, judgement)| (row.label(file), judgement)))
+        .collect();
+    doubtful.retain(|(_, judgement)| judgement.verdict < Verdict::Native);
+    if doubtful.is_empty() {
+        return String::new();
+    }
+    doubtful.sort_by_key(|(_, judgement)| !judgement.is_error);
+    let lines = doubtful
+        .iter()
+        .map(|(label, judgement)| printable(&format!("  {label}: {}.", judgement.reason)));
+    let fixes: BTreeSet<_> =
+        doubtful.iter().filter_map(|(_, judgement)| judgement.fix.as_ref()).collect();
+    let driver = target
+        .driver
+        .as_ref()
+        .filter(|driver| !driver.implied)
+        .map(|driver| format!(", with {driver}"));
+    let mut text = vec![format!("On {}{}:", target.sm, driver.unwrap_or_default())];
+    text.extend(at_most(lines.collect(), most));
+    text.extend(fixes.into_iter().map(|fix| format!("  fix: {fix}")));
+    text.join("\n")
+}
+
+fn at_most(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    if lines.len() > most {
+        let rest = lines.split_off(most).len();
+        lines.push(format!("  and {rest} more; --files shows all"));
+    }
+    lines
+}

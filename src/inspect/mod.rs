@@ -1,0 +1,98 @@
+//! Says what a target will do with the device code in files, without running any of it.
+
+mod loading;
+mod package;
+mod verdict;
+mod warnings;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use gpusetup_fatbin::Kind;
+use gpusetup_profiles::Profiles;
+use gpusetup_scan::{Contents, Found, Linkage};
+use gpusetup_toolchain::Target;
+pub(crate) use verdict::{Judgement, Verdict, judge};
+pub(crate) use warnings::Warning;
+
+/// What a scan found, judged for each target.
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    /// The files with device code, and the named paths that have none.
+    pub files: Vec<File>,
+    pub warnings: Vec<Warning>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+#[derive(Debug)]
+pub(crate) struct File {
+    pub path: PathBuf,
+    /// The path that was named, which is this file or holds it.
+    pub given: PathBuf,
+    /// The package that it belongs to, if it was found in a folder.
+    pub package: Option<String>,
+    pub native: Vec<String>,
+    pub ptx: Vec<String>,
+    pub containers: usize,
+    /// One for each target.
+    pub judgements: Vec<Judgement>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Unreadable {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+/// The architectures of one kind of code, such as `sm_72` or `compute_70`.
+pub(crate) fn listed(contents: &Contents, kind: Kind) -> Vec<String> {
+    let codes = contents.containers.keys().flat_map(|container| &container.codes);
+    let archs: BTreeSet<_> = codes.filter(|code| code.kind == kind).map(|code| code.arch).collect();
+    let prefix = if kind == Kind::Ptx { "compute" } else { "sm" };
+    archs.into_iter().map(|arch| format!("{prefix}_{arch}")).collect()
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Scans the paths. Each file is judged as it comes, so memory does not grow with its containers.
+pub(crate) fn inspect(paths: &[PathBuf], targets: &[Target], profiles: &Profiles) -> Report {
+    let mut report = Report::default();
+    let mut linked: Vec<(PathBuf, Linkage)> = Vec::new();
+    for given in paths {
+        let is_folder = given.is_dir();
+        let describe = |path: &Path, contents: &Contents| File {
+            path: path.to_owned(),
+            given: given.clone(),
+            package: (is_folder && path != given).then(|| package::of(path, given)),
+            native: listed(contents, Kind::Cubin),
+            ptx: listed(contents, Kind::Ptx),
+            containers: contents.containers.values().sum(),
+            judgements: targets
+                .iter()
+                .map(|target| judge(&file_name(path), contents, target, profiles))
+                .collect(),
+        };
+        let before = (report.files.len(), report.unreadable.len());
+        gpusetup_scan::scan_path(given, &mut |Found { path, contents }| match contents {
+            Ok(contents) => {
+                if path == *given
+                    || contents.containers.keys().any(|container| container.has_kernels)
+                {
+                    report.files.push(describe(&path, &contents));
+                }
+                linked.extend(contents.linkage.map(|linkage| (path, linkage)));
+            }
+            Err(error) => report.unreadable.push(Unreadable { path, reason: error.to_string() }),
+        });
+        if before == (report.files.len(), report.unreadable.len()) {
+            report.files.push(describe(given, &Contents::default()));
+        }
+    }
+    let names =
+        linked.iter().flat_map(|(path, linkage)| [Some(file_name(path)), linkage.soname.clone()]);
+    let provided: HashSet<_> = names.flatten().collect();
+    report.warnings = warnings::find(&linked, &provided, targets, profiles);
+    report
+}

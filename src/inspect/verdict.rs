@@ -1,0 +1,236 @@
+//! The verdict on one file for one target, with its reason and its fix.
+
+use std::fmt;
+
+use clap::ValueEnum;
+use gpusetup_fatbin::Kind;
+use gpusetup_profiles::Profiles;
+use gpusetup_scan::{Container, Contents};
+use gpusetup_toolchain::Target;
+use serde::Serialize;
+
+use super::loading::{self, Loading};
+use crate::words;
+
+/// From worst to best. A file gets the first that fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Verdict {
+    /// Some modules cannot run, and none is native
+    Unusable,
+    /// Some run only once the driver has compiled their PTX
+    Jit,
+    /// Some are native and some cannot run
+    Partial,
+    /// It turns on a disputed rule, or on code of an unknown kind
+    Unknown,
+    /// Every module has machine code that the target loads
+    Native,
+    /// There are no kernels
+    NoDeviceCode,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.pad(value.get_name()))
+    }
+}
+
+/// How many of a file's containers with kernels fare in each way.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(crate) struct Counts {
+    pub native: usize,
+    pub jit: usize,
+    pub unknown: usize,
+    pub unusable: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Judgement {
+    pub verdict: Verdict,
+    /// False also for a library that has native code and never loads the rest.
+    pub is_error: bool,
+    pub reason: String,
+    pub fix: Option<String>,
+    pub containers: Counts,
+    /// The PTX that the driver would compile.
+    pub ptx_bytes: u64,
+}
+
+/// Each outcome among the containers that have kernels, with the number of those.
+fn outcomes(contents: &Contents, target: &Target, profiles: &Profiles) -> Vec<(Loading, usize)> {
+    let with_kernels = || contents.containers.iter().filter(|(container, _)| container.has_kernels);
+    let outcome = |container: &Container| loading::of_container(&container.codes, target, profiles);
+    let relocatable = || with_kernels().filter(|(container, _)| container.is_relocatable);
+    if !contents.linkage.as_ref().is_some_and(|linkage| linkage.is_linked)
+        || relocatable().next().is_none()
+    {
+        return with_kernels().map(|(container, count)| (outcome(container), *count)).collect();
+    }
+    // Linking made cubins of the relocatable code. Where none of those loads, the driver falls back
+    // on that code and links it itself, so it counts in their place and not otherwise.
+    let (mut outcomes, mut falls_back) = (Vec::new(), false);
+    for (container, count) in with_kernels().filter(|(container, _)| !container.is_relocatable) {
+        match outcome(container) {
+            loading
+                if loading < Loading::UnknownKind(0)
+                    && container.codes.iter().all(|code| code.kind == Kind::Cubin) =>
+            {
+                falls_back = true;
+            }
+            loading => outcomes.push((loading, *count)),
+        }
+    }
+    if falls_back || outcomes.is_empty() {
+        outcomes.extend(relocatable().map(|(container, count)| (outcome(container), *count)));
+    }
+    outcomes
+}
+
+pub(crate) fn judge(
+    file_name: &str,
+    contents: &Contents,
+    target: &Target,
+    profiles: &Profiles,
+) -> Judgement {
+    let outcomes = outcomes(contents, target, profiles);
+    let (mut counts, mut ptx_bytes) = (Counts::default(), 0_u64);
+    for &(loading, count) in &outcomes {
+        match loading {
+            Loading::Native => counts.native += count,
+            Loading::Jit(_, size) => {
+                counts.jit += count;
+                ptx_bytes = ptx_bytes.saturating_add(size.saturating_mul(count as u64));
+            }
+            Loading::Disputed(_) | Loading::UnknownKind(_) => counts.unknown += count,
+            _ => counts.unusable += count,
+        }
+    }
+    let verdict = match counts {
+        Counts { unusable: 1.., native: 0, .. } => Verdict::Unusable,
+        Counts { jit: 1.., .. } => Verdict::Jit,
+        Counts { unusable: 1.., .. } => Verdict::Partial,
+        Counts { unknown: 1.., .. } => Verdict::Unknown,
+        Counts { native: 1.., .. } => Verdict::Native,
+        _ => Verdict::NoDeviceCode,
+    };
+    let soname = contents.linkage.as_ref().and_then(|linkage| linkage.soname.as_deref());
+    let is_excused = verdict < Verdict::Native
+        && counts.native > 0
+        && profiles.picks_kernels(soname.unwrap_or(file_name));
+    let is_error = verdict < Verdict::Native && !is_excused;
+
+    let explanation = Explanation { outcomes, counts, ptx_bytes, target };
+    let reason = if is_excused {
+        format!(
+            "{}; this library picks its kernels by GPU, so the rest is no error",
+            explanation.native_part()
+        )
+    } else {
+        explanation.reason()
+    };
+    Judgement {
+        verdict,
+        is_error,
+        reason,
+        fix: is_error.then(|| explanation.fix(verdict)),
+        containers: counts,
+        ptx_bytes,
+    }
+}
+
+struct Explanation<'a> {
+    outcomes: Vec<(Loading, usize)>,
+    counts: Counts,
+    ptx_bytes: u64,
+    target: &'a Target,
+}
+
+impl Explanation<'_> {
+    /// The most telling outcome among those that `fits` takes.
+    fn telling(&self, fits: impl Fn(&Loading) -> bool) -> Option<Loading> {
+        self.outcomes.iter().map(|(loading, _)| *loading).filter(fits).max()
+    }
+
+    fn obstacle(&self) -> Option<Loading> {
+        self.telling(|loading| *loading < Loading::UnknownKind(0))
+    }
+
+    fn share(&self, count: usize) -> String {
+        match self.outcomes.iter().map(|(_, count)| count).sum() {
+            1 => "its one module".to_owned(),
+            total if total == count => format!("all {total} modules"),
+            total => format!("{count} of {total} modules"),
+        }
+    }
+
+    fn native_part(&self) -> String {
+        format!(
+            "there is machine code for {} in {}",
+            self.target.sm,
+            self.share(self.counts.native)
+        )
+    }
+
+    fn reason(&self) -> String {
+        let Counts { native, jit, unknown, unusable } = self.counts;
+        let (sm, share) = (self.target.sm, |count| self.share(count));
+        let driver = self.target.driver.as_ref().map(ToString::to_string).unwrap_or_default();
+        let mut parts = Vec::new();
+        parts.extend(self.obstacle().map(|obstacle| {
+            let why = match obstacle {
+                Loading::CubinTooNew(cuda) => {
+                    format!("{driver} does not load machine code from CUDA {cuda}")
+                }
+                Loading::PtxTooNew((major, minor)) => {
+                    format!("{driver} does not read PTX {major}.{minor}")
+                }
+                Loading::DesktopCubin(arch) => {
+                    format!("a Jetson does not run the desktop's sm_{arch} code, and no PTX fits")
+                }
+                _ => format!("there is no machine code for {sm}, and no PTX that fits"),
+            };
+            format!("{} cannot run: {why}", share(unusable))
+        }));
+        if jit > 0 {
+            let size = words::size(self.ptx_bytes);
+            parts.push(format!("{} must be JIT-compiled, from {size} of PTX", share(jit)));
+        }
+        parts.extend(
+            self.telling(|loading| {
+                matches!(loading, Loading::Disputed(_) | Loading::UnknownKind(_))
+            })
+            .map(|doubt| {
+                let why = match doubt {
+                    Loading::Disputed(arch) => format!(
+                        "reports disagree on whether {driver} runs the desktop's sm_{arch} code"
+                    ),
+                    Loading::UnknownKind(kind) => {
+                        format!("the code is of kind {kind}, neither machine code nor PTX")
+                    }
+                    _ => String::new(),
+                };
+                format!("{} may or may not run: {why}", share(unknown))
+            }),
+        );
+        parts.extend((native > 0).then(|| self.native_part()));
+        if parts.is_empty() { "it holds no kernels".to_owned() } else { parts.join("; ") }
+    }
+
+    fn fix(&self, verdict: Verdict) -> String {
+        let sm = self.target.sm;
+        let rebuild = format!(
+            "install a build made for {sm}, or rebuild it with the flags from `gpusetup flags --arch {sm}`"
+        );
+        match (verdict, self.obstacle(), self.target.known_driver()) {
+            (Verdict::Unknown, ..) => {
+                "only a run can tell: use `gpusetup verify -- PROGRAM` on that GPU".to_owned()
+            }
+            (Verdict::Jit, None, _) => format!("to avoid a silent wait at first use, {rebuild}"),
+            (_, Some(Loading::CubinTooNew(_) | Loading::PtxTooNew(_)), Some(driver)) => {
+                format!("{rebuild}, using CUDA {driver}")
+            }
+            _ => rebuild,
+        }
+    }
+}

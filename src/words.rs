@@ -1,0 +1,20 @@
+//! Numbers as people read them.
+
+/// A size such as `7.4 GiB`.
+pub(crate) fn size(bytes: u64) -> String {
+    let unit = ["bytes", "KiB", "MiB", "GiB"]
+        .into_iter()
+        .enumerate()
+        .rfind(|(power, _)| bytes >> (10 * power) > 0);
+    match unit {
+        None | Some((0, _)) => format!("{bytes} bytes"),
+        Some((power, unit)) => {
+            format!("{:.1} {unit}", bytes as f64 / (1_u64 << (10 * power)) as f64)
+        }
+    }
+}
+
+/// `1 module`, `7 modules`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
