@@ -62,6 +62,21 @@ impl Profiles {
         sms
     }
 
+    /// Whether a release runs on this GPU, as far as the tables say.
+    pub fn release_runs_on(&self, l4t: &Version, sm: Sm) -> bool {
+        let sms = self.sms_of_release(l4t);
+        sms.is_empty() || sms.contains(&sm)
+    }
+
+    /// The newest release for this GPU, among those with this Linux kernel if any has it.
+    pub fn newest_release_for(&self, sm: Sm, kernel: Option<&Version>) -> Option<&Release> {
+        let wanted = kernel.map(|kernel| kernel.with_parts(2));
+        let has_kernel = |row: &&Release| {
+            wanted.is_some() && self.series(&row.l4t).is_some_and(|series| series.kernel == wanted)
+        };
+        self.releases_for(sm).rfind(has_kernel).or_else(|| self.releases_for(sm).next_back())
+    }
+
     /// The releases that run on this GPU, oldest first.
     pub fn releases_for(&self, sm: Sm) -> impl DoubleEndedIterator<Item = &Release> {
         self.releases.iter().filter(move |row| {

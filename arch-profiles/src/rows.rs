@@ -44,6 +44,7 @@ pub struct Module {
 pub struct Series {
     pub(crate) l4t: u32,
     pub(crate) socs: Vec<String>,
+    pub(crate) kernel: Option<Version>,
     /// The stock C library.
     pub glibc: Option<Version>,
     /// The stock Python.

@@ -163,7 +163,8 @@ put this in src/main.rs:
         Ok(())
     }}
 and run it:
-    {run}"
+    {run}
+If {CRATE}/ lies inside a Cargo workspace of yours, list it under that workspace's `exclude`."
         )
     }
 }

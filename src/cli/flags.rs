@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use gpusetup_machine::Machine;
 use gpusetup_profiles::Sm;
-use gpusetup_toolchain::{Host, variable};
+use gpusetup_toolchain::{Host, Target, variable};
 use serde_json::json;
 
 use super::output;
@@ -46,6 +46,8 @@ enum Tool {
 struct Spelling {
     sms: Vec<Sm>,
     ptx: Option<Sm>,
+    /// The value of `GPUSETUP_DRIVER`, if some driver is known.
+    driver: Option<Variable>,
 }
 
 type Variable = (&'static str, String);
@@ -115,6 +117,7 @@ impl Spelling {
             Tool::Env => [(variable::ARCH, self.each(|sm, _| sm.to_string(), ","))]
                 .into_iter()
                 .chain(self.ptx.map(|_| (variable::PTX, "1".to_owned())))
+                .chain(self.driver.clone())
                 .chain([self.cmake(), self.cupy(), self.torch()])
                 .chain(self.candle())
                 .collect(),
@@ -128,7 +131,9 @@ impl Args {
             if self.target.names_gpus() { Machine::default() } else { self.target.here(host)? };
         let targets = self.target.require(self.target.resolve(host, &here, false)?)?;
         let sms: Vec<_> = targets.iter().map(|target| target.sm).collect();
-        let spelling = Spelling { ptx: sms.last().copied().filter(|_| self.ptx), sms };
+        let [_, driver] = Target::variables(&targets);
+        let driver = targets.iter().any(|target| target.known_driver().is_some()).then_some(driver);
+        let spelling = Spelling { ptx: sms.last().copied().filter(|_| self.ptx), sms, driver };
         let (arguments, variables) =
             (spelling.arguments(self.tool), spelling.variables(self.tool)?);
 

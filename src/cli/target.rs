@@ -76,12 +76,18 @@ impl TargetArgs {
         if !targets.is_empty() {
             return Ok(targets);
         }
-        let place = self
-            .root
-            .as_ref()
-            .map_or("on this machine".to_owned(), |dir| format!("in {}", dir.display()));
+        let (place, hint) = match &self.root {
+            Some(dir) => (
+                format!("in {}", dir.display()),
+                "a mounted image has no device tree, so add --board to --root",
+            ),
+            None => (
+                "on this machine".to_owned(),
+                "`gpusetup doctor` shows what was found; in a container, start it with `--runtime nvidia`",
+            ),
+        };
         Err(Failure::cannot(format!("no target is named, and no GPU that gpusetup knows was found {place}"))
             .hint("name one: --board orin-nano, or --arch sm_87 (Nano sm_53, TX2 sm_62, Xavier sm_72, Orin sm_87, Thor sm_110)")
-            .hint("`gpusetup doctor` shows what was found; in a container, start it with `--runtime nvidia`"))
+            .hint(hint))
     }
 }

@@ -118,7 +118,7 @@ pub(super) fn command_text(report: &command::Report, proof: &Proof) -> String {
     let driver_jit = match report.driver_jit {
         Jit::None => "none",
         Jit::Refused => "needed, and refused",
-        Jit::Optional => "none needed: cuFFT asked for it, and did without",
+        Jit::Optional => "refused, and done without; the requests look like cuFFT's own",
         Jit::Compiled => "needed, and done",
         Jit::Unknown => "unknown: none was seen before the program failed",
     };
@@ -155,7 +155,9 @@ fn command_verdict(report: &command::Report, proof: &Proof) -> String {
         (.., Some(false)) => "FAILED: the program never used the GPU, so this proves nothing.".to_owned(),
         (Jit::Unknown, ..) => "FAILED: the program failed when it was run a second time.".to_owned(),
         (.., None) => "Not proved: the driver compiled nothing, but the program may not have used the GPU.".to_owned(),
-        _ if report.cupy_kernels.max(report.pycuda_kernels) > Some(0) => "Passed: the program used the GPU, and the driver compiled nothing.\n\
+        (Jit::Optional, ..) => "Passed: the program used the GPU, and works with JIT off.\n\
+             warning: with JIT allowed it has the driver compile code, most likely for cuFFT".to_owned(),
+_ if report.cupy_kernels.max(report.pycuda_kernels) > Some(0) => "Passed: the program used the GPU, and the driver compiled nothing.\n\
              warning: CuPy or PyCUDA compiled kernels of its own, as it does once for each new operation"
             .to_owned(),
         _ => "Passed: the program used the GPU, and the driver compiled nothing.".to_owned(),

@@ -12,6 +12,11 @@ use serde::Serialize;
 use super::loading::{self, Loading};
 use crate::words;
 
+/// From this much PTX on, compiling takes seconds even on a server.
+pub(crate) const SLOW_PTX: u64 = 1 << 20;
+/// NVIDIA's libraries carry an empty kernel as text, even those with no other device code.
+const TOKEN_PTX: u64 = 1 << 10;
+
 /// From worst to best. A file gets the first that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -116,16 +121,22 @@ pub(crate) fn judge(
     };
     let soname = contents.linkage.as_ref().and_then(|linkage| linkage.soname.as_deref());
     let is_excused = verdict < Verdict::Native
-        && counts.native > 0
+        && (counts.native > 0 || (verdict == Verdict::Jit && ptx_bytes < TOKEN_PTX))
         && profiles.picks_kernels(soname.unwrap_or(file_name));
     let is_error = verdict < Verdict::Native && !is_excused;
 
     let explanation = Explanation { outcomes, counts, ptx_bytes, target };
     let reason = if is_excused {
-        format!(
-            "{}; this library picks its kernels by GPU, so the rest is no error",
-            explanation.native_part()
-        )
+        match counts.native {
+            0 => format!(
+                "{}, which is no error in a library that picks its kernels by GPU",
+                explanation.reason()
+            ),
+            _ => format!(
+                "{}; this library picks its kernels by GPU, so the rest is no error",
+                explanation.native_part()
+            ),
+        }
     } else {
         explanation.reason()
     };
@@ -194,7 +205,9 @@ impl Explanation<'_> {
         }));
         if jit > 0 {
             let size = words::size(self.ptx_bytes);
-            parts.push(format!("{} must be JIT-compiled, from {size} of PTX", share(jit)));
+            let delay =
+                if self.ptx_bytes >= SLOW_PTX { ", which can look like a hang" } else { "" };
+            parts.push(format!("{} must be JIT-compiled from {size} of PTX{delay}", share(jit)));
         }
         parts.extend(
             self.telling(|loading| {
@@ -226,7 +239,6 @@ impl Explanation<'_> {
             (Verdict::Unknown, ..) => {
                 "only a run can tell: use `gpusetup verify -- PROGRAM` on that GPU".to_owned()
             }
-            (Verdict::Jit, None, _) => format!("to avoid a silent wait at first use, {rebuild}"),
             (_, Some(Loading::CubinTooNew(_) | Loading::PtxTooNew(_)), Some(driver)) => {
                 format!("{rebuild}, using CUDA {driver}")
             }

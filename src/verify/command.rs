@@ -22,7 +22,7 @@ pub(crate) enum Jit {
     None,
     /// The program asked for it, and the driver refused.
     Refused,
-    /// cuFFT asked for it, and used its built-in kernels when the driver refused.
+    /// It was refused, in the way that cuFFT asks for it and then does without.
     Optional,
     /// The driver compiled code.
     Compiled,

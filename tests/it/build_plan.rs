@@ -100,6 +100,18 @@ fn on_a_board_its_own_driver_counts() {
 }
 
 #[test]
+fn a_missing_or_made_up_release_gives_way_to_the_soc_and_the_kernel() {
+    let sandbox = with_nvcc("12.6");
+    sandbox.jetson("orin", "tegra234", "32.7.1").jetson("root", "tegra194", "36.4.0");
+    assert_eq!(chosen(&sandbox, "--root orin"), "nvcc 12.6");
+    assert_eq!(chosen(&sandbox, ""), "nvrtc 11.8");
+    sandbox
+        .write("old/proc/device-tree/compatible", "nvidia,tegra194")
+        .write("old/proc/sys/kernel/osrelease", "4.9.140-tegra");
+    sandbox.run("build --root old").exits(2).says("CUDA 10.2 driver of JetPack 4.6.6");
+}
+
+#[test]
 fn a_nano_builds_with_jetpacks_nvcc_and_a_gxx_that_it_accepts() {
     let sandbox = Sandbox::new();
     sandbox

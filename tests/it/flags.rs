@@ -27,6 +27,9 @@ fn a_shell_can_evaluate_the_env_spelling() {
     let sandbox = Sandbox::new();
     let script = sandbox.run("flags --for env --arch 53,72").stdout + "echo \"$CUDAARCHS\"";
     assert_eq!(run(sandbox.command("sh").args(["-c", &script])).stdout, "53-real;72-real\n");
+    sandbox
+        .run("flags --for env --board orin-nano --jetpack 5.1.2")
+        .says("export GPUSETUP_DRIVER=11.4\n");
 }
 
 #[test]

@@ -112,6 +112,7 @@ fn a_library_that_picks_its_kernels_needs_only_some_native_code() {
     let file = holding("sm_72@11.4 | sm_90@11.8");
     assert_eq!(verdict(&file, "libcublasLt.so.11", "--arch 72"), "partial");
     assert_eq!(verdict(&file, "libcublasLt.so.11", "--arch 87"), "unusable!");
+    assert_eq!(verdict(&holding("50@7.0"), "libcudnn_graph.so.9", "--arch 87"), "jit");
 }
 
 #[test]

@@ -129,8 +129,10 @@ fn a_users_own_kernel_is_built_by_a_build_script() {
     let first = cargo(&[for_xavier]).exits(0).stdout;
     assert_eq!(listed_code(&project.join("target/debug/mine")), ["sm_72.cubin"]);
     assert!(!cargo(&[for_xavier]).stderr.contains("Compiling"));
-    file("value.cuh", "#define VALUE 21\n");
-    assert_ne!(cargo(&[for_xavier]).exits(0).stdout, first);
+    // New in each run, since a cached result has no warnings.
+    let unused = format!("unused_{}", std::time::UNIX_EPOCH.elapsed().unwrap().as_secs());
+    file("value.cuh", &format!("#define VALUE 21\n__device__ void f() {{ int {unused}; }}\n"));
+    assert_ne!(cargo(&[for_xavier]).exits(0).says(&unused).stdout, first);
     file("value.cuh", "#define VALUE nonsense\n");
     cargo(&[for_xavier]).exits(101).says("\"nonsense\" is undefined");
 

@@ -126,7 +126,7 @@ fn a_refusal_that_cufft_does_without_is_no_failure() {
     let cufft = sandbox.path("lib/libcufft.so.11");
     device_code::link(&cufft, b"\0", ".data", "", &["-shared"]);
     sandbox.set("LD_PRELOAD", cufft);
-    sandbox.run("verify -- ./program ignoring").exits(0).says("cuFFT asked for it");
+    sandbox.run("verify -- ./program ignoring").exits(0).says("most likely for cuFFT");
     sandbox.run("verify -- ./program checked").exits(7).says("needed, and refused");
 }
 

@@ -7,7 +7,7 @@ use crate::bytecode::Operation;
 use crate::graph::{Node, Recipe};
 use crate::scalar::Scalar;
 use crate::shape::Shape;
-use crate::{Array, Complex, DType, Element, Result, evaluate, typing};
+use crate::{Array, Complex, DType, Element, Error, ErrorKind, Result, evaluate, typing};
 
 /// A computation that has not run yet.
 ///
@@ -135,6 +135,20 @@ from_numbers! {
     Complex: Complex<f64>;
 }
 
+impl From<u64> for Expr {
+    fn from(value: u64) -> Self {
+        let too_large =
+            |_| Self(Err(Error::new(ErrorKind::Type, format!("{value} does not fit in i64"))));
+        i64::try_from(value).map_or_else(too_large, Self::from)
+    }
+}
+
+impl From<usize> for Expr {
+    fn from(value: usize) -> Self {
+        (value as u64).into()
+    }
+}
+
 impl From<Complex<f32>> for Expr {
     fn from(value: Complex<f32>) -> Self {
         Complex::<f64>::new(value.re.into(), value.im.into()).into()
@@ -153,7 +167,6 @@ impl fmt::Debug for Expr {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ErrorKind;
 
     /// The type of the result for an array of each type, or `-` for an error.
     fn result_types(build: impl Fn(&Array) -> Expr) -> String {
@@ -185,6 +198,7 @@ mod tests {
         assert_eq!(result_types(|a| a.maximum(a)), "bool u8 u16 i32 i64 f32 f64 - -");
         assert_eq!(result_types(Array::abs), "bool u8 u16 i32 i64 f32 f64 f32 f64");
         assert_eq!(result_types(Array::sqrt), "f32 f32 f32 f64 f64 f32 f64 - -");
+        assert_eq!(result_types(|a| a.sum() / a.len()), "f64 f64 f64 f64 f64 f32 f64 c64 c128");
         assert_eq!(result_types(Array::sum), "i64 i64 i64 i64 i64 f32 f64 c64 c128");
         assert_eq!(result_types(Array::norm), "f64 f64 f64 f64 f64 f32 f64 f32 f64");
     }

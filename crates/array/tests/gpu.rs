@@ -200,6 +200,19 @@ fn integers_wrap() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn small_integers_wrap_wherever_a_chain_is_split() {
+    for (dtype, length) in [U8, U16].into_iter().flat_map(|dtype| (1..70).map(move |n| (dtype, n)))
+    {
+        let (array, values) = sample(&[16], dtype, 1);
+        let chain = (1..length).fold(Expr::from(&array), |sum, _| sum + &array);
+        let expected = || values.iter().map(|value| value * f64::from(length));
+        check(&chain, expected(), (dtype, length));
+        check(&chain.maximum(0), expected(), (dtype, length));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn operands_broadcast_along_any_axes() {
     for whole in [[3, 5, 16], [4, 8, 3], [2, 1, 7], [3, 0, 2]] {
         for (kept, dtype) in (0..8).flat_map(|kept| TYPES.map(|dtype| (kept, dtype))) {

@@ -79,10 +79,14 @@ impl Kernels {
         self.flag(format!("-D{name}={value}"))
     }
 
-    /// Passes an option as it is. Choose one that both nvcc and NVRTC know, such as
+    /// Passes an option. Choose one that both nvcc and NVRTC know, such as
     /// `--use_fast_math`. `-std=c++17` replaces the default, C++14.
     pub fn flag(mut self, flag: impl Into<String>) -> Self {
-        self.flags.push(flag.into());
+        let flag = flag.into();
+        match flag.strip_prefix("-I").filter(|dir| !dir.is_empty()) {
+            Some(dir) => self.include_dirs.push(dir.into()),
+            None => self.flags.push(flag),
+        }
         self
     }
 

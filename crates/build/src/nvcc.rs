@@ -43,7 +43,7 @@ pub(crate) fn compile(
     flags: &[OsString],
     source: &Path,
     output: &Path,
-) -> Result<Vec<u8>, Error> {
+) -> Result<(Vec<u8>, String), Error> {
     // Not cc's own CUDA mode: that takes nvcc and g++ only from the environment, adds -G to a debug
     // build, and makes host objects rather than cubins.
     let mut command = Command::new(&compiler.path);
@@ -53,11 +53,11 @@ pub(crate) fn compile(
         command.env_remove(name);
     }
     let finished = command.output().map_err(|error| Error::io("run", &compiler.path, &error))?;
-    if finished.status.success() {
-        return fs::read(output).map_err(|error| Error::io("read", output, &error));
-    }
     let printed =
         String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned();
+    if finished.status.success() {
+        return Ok((fs::read(output).map_err(|error| Error::io("read", output, &error))?, printed));
+    }
     let (source, status) = (source.display(), finished.status);
     let error = Error::new(format!(
         "{compiler} failed on {source} ({status})\n{shown}\n{}",

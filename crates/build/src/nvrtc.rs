@@ -53,7 +53,7 @@ impl Nvrtc {
         source: &Source,
         flags: &[OsString],
         code: Code,
-    ) -> Result<Vec<u8>, Error> {
+    ) -> Result<(Vec<u8>, String), Error> {
         let path = source.path.display();
         let c_string = |bytes: &[u8]| {
             CString::new(bytes)
@@ -85,12 +85,11 @@ impl Nvrtc {
             destroy(&raw mut program);
             (status, log?, output)
         };
+        let log = String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).to_owned();
         if status == 0 {
-            return output;
+            return Ok((output?, log));
         }
-        let log = String::from_utf8_lossy(&log);
-        let error =
-            Error::new(format!("NVRTC failed on {path}\n{}", log.trim_end_matches(['\0', '\n'])));
+        let error = Error::new(format!("NVRTC failed on {path}\n{log}"));
         Err(if log.contains("open source file") {
             error.hint("NVRTC has no toolkit or C++ headers; do without them, or install nvcc")
         } else {

@@ -1,5 +1,6 @@
 //! One run of a build script: choose, compile, embed, and say what should rerun it.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
@@ -30,15 +31,25 @@ pub(crate) fn run(kernels: &Kernels, env: Environment) -> Result<Vec<String>, Er
     let out_dir = env.path("OUT_DIR").ok_or_else(|| {
         Error::new("OUT_DIR is not set").hint("call gpusetup-build from a build script")
     })?;
-    let sources = (kernels.files.iter())
+    let mut sources = (kernels.files.iter())
         .map(|path| Source::read(path, &kernels.include_dirs))
         .collect::<Result<Vec<_>, _>>()?;
     Source::check_names(&sources)?;
+    // Such an option brings in headers that we do not see.
+    if kernels
+        .flags
+        .iter()
+        .any(|flag| ["include", "isystem", "-I"].iter().any(|mark| flag.contains(mark)))
+    {
+        for source in &mut sources {
+            source.is_complete = false;
+        }
+    }
     let host = Host::open(env).map_err(Error::refused)?;
     let mut watched: Vec<_> = sources.iter().flat_map(watched_for).collect();
     watched.extend(kernels.include_dirs.iter().cloned());
 
-    let mut built_for = Vec::new();
+    let (mut built_for, mut warnings) = (Vec::new(), BTreeSet::new());
     let fatbins = if Target::none_wanted(&host.env) || host.env.get("DOCS_RS").is_some() {
         vec![Vec::new(); sources.len()]
     } else {
@@ -51,18 +62,22 @@ pub(crate) fn run(kernels: &Kernels, env: Environment) -> Result<Vec<String>, Er
         }));
         watched.extend(host.env.path(variable::PROFILES));
         watched.extend(release_file(&host, &machine));
-        compile_all(&sources, &backends, &host, &machine, &out_dir)?
+        compile_all(&sources, &backends, &host, &machine, &out_dir, &mut warnings)?
     };
     let names = sources.iter().map(|source| source.name.as_str());
     embed::write(&out_dir, &names.zip(fatbins).collect::<Vec<_>>())?;
 
     // Cargo's own variables must not be declared.
-    let variables =
-        host.env.names_read().into_iter().filter(|name| !["OUT_DIR", "NUM_JOBS"].contains(name));
+    let variables = host
+        .env
+        .names_read()
+        .into_iter()
+        .filter(|name| !["OUT_DIR", "NUM_JOBS", "CARGO_CFG_TARGET_ARCH"].contains(name));
     watched.sort();
     watched.dedup();
     Ok((variables.map(|name| format!("rerun-if-env-changed={name}")))
         .chain(watched.iter().map(|path| format!("rerun-if-changed={}", path.display())))
+        .chain(warnings.iter().flat_map(|text| text.lines()).map(|line| format!("warning={line}")))
         .chain([format!("rustc-env=GPUSETUP_TARGETS={}", Sm::join(built_for, ","))])
         .collect())
 }
@@ -88,10 +103,15 @@ fn folder_of(file: &Path) -> &Path {
 }
 
 fn backends(kernels: &Kernels, host: &Host, machine: &Machine) -> Result<Vec<Backend>, Error> {
-    let targets =
-        Request::default().resolve(machine, &host.env, &host.profiles).map_err(Error::refused)?;
+    // In a cross build this machine's GPU and driver are not the program's.
+    let is_native =
+        host.env.get("CARGO_CFG_TARGET_ARCH").is_none_or(|cpu| cpu == std::env::consts::ARCH);
+    let destination = if is_native { machine } else { &Machine::default() };
+    let targets = Request::default()
+        .resolve(destination, &host.env, &host.profiles)
+        .map_err(Error::refused)?;
     if targets.is_empty() {
-        return Err(Error::new("no GPU to build for: none is named, and the files here show none")
+        return Err(Error::new("no GPU to build for: none is named, and none is found where the program will run")
             .hint("set GPUSETUP_ARCH, such as GPUSETUP_ARCH=sm_87; `gpusetup doctor` on the board shows its SM")
             .hint("GPUSETUP_ARCH=none builds without kernels"));
     }
@@ -116,6 +136,7 @@ fn compile_all(
     host: &Host,
     machine: &Machine,
     out_dir: &Path,
+    warnings: &mut BTreeSet<String>,
 ) -> Result<Vec<Vec<u8>>, Error> {
     let cores = (host.env.text("NUM_JOBS").and_then(|jobs| jobs.parse().ok()))
         .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
@@ -127,6 +148,9 @@ fn compile_all(
         .collect();
     let codes =
         jobs::run(&pairs, threads, |(source, backend)| backend.build(source, &cache, out_dir))?;
+
+    let (codes, logs): (Vec<_>, Vec<_>) = codes.into_iter().unzip();
+    warnings.extend(logs);
 
     let pack = |(source, codes): (&Source, &[Vec<u8>])| {
         let mut writer = Writer::default();
@@ -163,7 +187,13 @@ impl Backend {
         Ok(Self { code, compiler, flags, nvrtc })
     }
 
-    fn build(&self, source: &Source, cache: &Path, out_dir: &Path) -> Result<Vec<u8>, Error> {
+    /// The code, and the compiler's warnings if it had to run.
+    fn build(
+        &self,
+        source: &Source,
+        cache: &Path,
+        out_dir: &Path,
+    ) -> Result<(Vec<u8>, String), Error> {
         let mut flags = self.flags.clone();
         flags.insert(0, include_flag(folder_of(&source.path)));
         let compiler = format!("{} {}", self.compiler, self.compiler.build);
@@ -172,9 +202,9 @@ impl Backend {
             .chain(source.contents.iter().map(|(_, content)| content.as_slice()));
         let entry = source.is_complete.then(|| cache::Entry::new(cache.to_owned(), inputs));
         if let Some(code) = entry.as_ref().and_then(cache::Entry::load) {
-            return Ok(code);
+            return Ok((code, String::new()));
         }
-        let code = if let Some(nvrtc) = &self.nvrtc {
+        let (code, warnings) = if let Some(nvrtc) = &self.nvrtc {
             nvrtc.compile(source, &flags, self.code)?
         } else {
             let output = out_dir.join(match self.code {
@@ -184,7 +214,7 @@ impl Backend {
             nvcc::compile(&self.compiler, &flags, &source.path, &output)?
         };
         entry.inspect(|entry| entry.store(&code));
-        Ok(code)
+        Ok((code, warnings))
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) struct Source {
     pub name: String,
     /// The file and its headers, in the order in which they are first included.
     pub contents: Vec<(PathBuf, Vec<u8>)>,
-    /// False if a macro names some header, which only the compiler can then find.
+    /// False if it may use a header of the user's that only the compiler can find.
     pub is_complete: bool,
 }
 
@@ -37,15 +37,15 @@ impl Source {
             let dirs = file.parent().into_iter().chain(path.parent());
             let dirs: Vec<_> = dirs.chain(include_dirs.iter().map(PathBuf::as_path)).collect();
             for operand in String::from_utf8_lossy(&content).lines().filter_map(include_operand) {
-                match operand
-                    .strip_prefix(['"', '<'])
-                    .and_then(|rest| rest.split(['"', '>']).next())
-                {
-                    Some(name) => {
-                        pending.extend(dirs.iter().map(|d| d.join(name)).filter(|p| p.is_file()));
-                    }
-                    None => source.is_complete = false,
-                }
+                let name =
+                    operand.strip_prefix(['"', '<']).and_then(|rest| rest.split(['"', '>']).next());
+                let found: Vec<_> = name
+                    .iter()
+                    .flat_map(|name| dirs.iter().map(move |dir| dir.join(name)))
+                    .filter(|path| path.is_file())
+                    .collect();
+                source.is_complete &= !found.is_empty() || operand.starts_with('<');
+                pending.extend(found);
             }
             source.contents.push((real, content));
         }
@@ -113,7 +113,9 @@ mod tests {
         assert_eq!(names, ["main.cu", "near.cuh", "far.cuh"]);
         assert!(source.is_complete);
 
-        write("near.cuh", "#include CHOSEN_BY_MACRO\n");
-        assert!(!read().is_complete);
+        for unseen in ["#include CHOSEN_BY_MACRO\n", "#include \"elsewhere.cuh\"\n"] {
+            write("near.cuh", unseen);
+            assert!(!read().is_complete);
+        }
     }
 }

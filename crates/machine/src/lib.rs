@@ -46,6 +46,8 @@ pub struct Machine {
     pub driver_cuda: Option<Fact<Cuda>>,
     /// The driver's library, as a path under the root.
     pub driver_library: Option<std::path::PathBuf>,
+    /// The version of Linux.
+    pub kernel: Option<Version>,
     /// The operating system's name.
     pub os: Option<Fact<String>>,
     /// The kind of container, when the root is one.
@@ -71,7 +73,9 @@ impl Machine {
         let driver_library = driver::library(root);
         // A Jetson's driver is part of L4T, and its kernel module has numbers of its own.
         let driver_cuda = if hardware.soc.is_some() || l4t.is_some() {
-            stock_cuda.clone().filter(|_| driver_library.is_some())
+            let is_credible =
+                release.zip(soc).is_none_or(|(l4t, soc)| profiles.release_runs_on(l4t, soc.sm));
+            stock_cuda.clone().filter(|_| driver_library.is_some() && is_credible)
         } else {
             driver::level_of_kernel_module(root, profiles)
         };
@@ -88,10 +92,19 @@ impl Machine {
             stock_cuda,
             driver_cuda,
             driver_library,
+            kernel: root
+                .read("/proc/sys/kernel/osrelease")
+                .and_then(|text| Version::leading(&text)),
             os: root.fact("/etc/os-release", |text| fact::assigned(text, "PRETTY_NAME")),
             container: container(root),
             memory: Memory::read(root),
         }
+    }
+
+    /// The L4T release, unless it cannot run on this GPU: images and scripts make the file up.
+    pub fn credible_l4t(&self, profiles: &Profiles) -> Option<&Version> {
+        let l4t = &self.l4t.as_ref()?.value;
+        self.sm.as_ref().is_none_or(|sm| profiles.release_runs_on(l4t, sm.value)).then_some(l4t)
     }
 
     /// Takes in what the running driver said, which outranks the files.

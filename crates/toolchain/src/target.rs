@@ -65,6 +65,7 @@ impl Request {
             if let Some(l4t) = release {
                 check_supported(sm, l4t, profiles)?;
             }
+            let is_own = machine.sm.as_ref().is_some_and(|own| own.value == sm);
             let driver = if self.any_driver {
                 None
             } else if let Some(l4t) = release.filter(|_| self.jetpack.is_some()) {
@@ -76,27 +77,24 @@ impl Request {
                     implied: false,
                 })
             } else {
-                self.own_driver(sm, machine, profiles).or_else(|| newest_driver(sm, profiles))
+                let kernel = machine.kernel.as_ref().filter(|_| is_own);
+                self.own_driver(sm, machine, profiles)
+                    .or_else(|| newest_driver(sm, kernel, profiles))
             };
-            let is_own = machine.sm.as_ref().is_some_and(|own| own.value == sm);
-            let l4t = release.or(machine.l4t.as_ref().filter(|_| is_own).map(|l4t| &l4t.value));
+            let l4t = release.or(machine.credible_l4t(profiles).filter(|_| is_own));
             Ok(Target { sm, driver, l4t: l4t.cloned() })
         };
         self.chosen_sms(machine, release, env, profiles)?.into_iter().map(target).collect()
     }
 
     /// The L4T release that the request names.
-    pub fn release<'a>(
+    fn release<'a>(
         &self,
         machine: &'a Machine,
         profiles: &'a Profiles,
     ) -> Result<Option<&'a Version>, Refusal> {
         let Some(jetpack) = &self.jetpack else {
-            return Ok(machine
-                .l4t
-                .as_ref()
-                .filter(|_| self.machine_is_named)
-                .map(|l4t| &l4t.value));
+            return Ok(machine.credible_l4t(profiles).filter(|_| self.machine_is_named));
         };
         let release = profiles.release_of_jetpack(jetpack).ok_or_else(|| {
             let hint = match profiles.jetpack_of(jetpack, None) {
@@ -140,7 +138,7 @@ impl Request {
 
     /// The machine's driver, if the code is meant for that machine.
     fn own_driver(&self, sm: Sm, machine: &Machine, profiles: &Profiles) -> Option<Driver> {
-        let l4t = machine.l4t.as_ref().map(|l4t| &l4t.value);
+        let l4t = machine.credible_l4t(profiles);
         let is_own = match &machine.sm {
             Some(own) => own.value == sm,
             // As in a Jetson's container while it is being built.
@@ -228,8 +226,8 @@ fn driver_of_release(l4t: &Version, profiles: &Profiles) -> Option<Driver> {
     Some(Driver { cuda, owner, implied: profiles.stock_cuda(l4t).is_none() })
 }
 
-fn newest_driver(sm: Sm, profiles: &Profiles) -> Option<Driver> {
-    let newest = profiles.releases_for(sm).next_back()?;
+fn newest_driver(sm: Sm, kernel: Option<&Version>, profiles: &Profiles) -> Option<Driver> {
+    let newest = profiles.newest_release_for(sm, kernel)?;
     Some(Driver { implied: true, ..driver_of_release(&newest.l4t, profiles)? })
 }
 
@@ -247,8 +245,7 @@ fn check_known(sm: Sm, profiles: &Profiles) -> Result<(), Refusal> {
 }
 
 fn check_supported(sm: Sm, l4t: &Version, profiles: &Profiles) -> Result<(), Refusal> {
-    let supported = profiles.sms_of_release(l4t);
-    if supported.is_empty() || supported.contains(&sm) {
+    if profiles.release_runs_on(l4t, sm) {
         return Ok(());
     }
     let mut majors: Vec<_> = profiles
@@ -261,7 +258,8 @@ fn check_supported(sm: Sm, l4t: &Version, profiles: &Profiles) -> Result<(), Ref
     } else {
         format!("{sm} needs JetPack {}; name one with --jetpack", majors.join(" or "))
     };
-    let (name, supported) = (profiles.release_name(l4t), Sm::join(supported, ", "));
+    let (name, supported) =
+        (profiles.release_name(l4t), Sm::join(profiles.sms_of_release(l4t), ", "));
     Err(Refusal::new(format!("{name} does not run on {sm}, only on {supported}"), hint))
 }
 

@@ -54,6 +54,8 @@ struct Span {
 
 template <int SIZE> struct Transfer {
     enum { ELEMENT_WORDS = (SIZE + 3) / 4 };
+    // A u8 or u16 result may have overflowed its size, and must not spill into its neighbour.
+    static const u32 MASK = SIZE == 1 ? 0xff : SIZE == 2 ? 0xffff : 0xffffffff;
 
     // Starts the reads but uses no value, so that those of all inputs are in flight together.
     static INLINE void request(Register& to, const Operand& from, Span span) {
@@ -79,10 +81,9 @@ template <int SIZE> struct Transfer {
                 lanes.words[lane * WORDS + word] = raw.words[word];
             }
         } else if (access == Packed && SIZE < 4 * WORDS) {
-            const u32 mask = SIZE == 1 ? 0xff : SIZE == 2 ? 0xffff : 0xffffffff;
             UNROLLED(lane, LANES) UNROLLED(word, ELEMENT_WORDS) {
                 u32 bits = raw.words[lane * SIZE / 4 + word] >> (lane * SIZE % 4 * 8);
-                lanes.words[lane * WORDS + word] = bits & mask;
+                lanes.words[lane * WORDS + word] = bits & MASK;
             }
         }
     }
@@ -91,7 +92,7 @@ template <int SIZE> struct Transfer {
         if (span.access(to) == Packed) {
             Register raw = {};
             UNROLLED(lane, LANES) UNROLLED(word, ELEMENT_WORDS) {
-                u32 bits = from.words[lane * WORDS + word];
+                u32 bits = from.words[lane * WORDS + word] & MASK;
                 raw.words[lane * SIZE / 4 + word] |= bits << (lane * SIZE % 4 * 8);
             }
             write<SIZE * LANES>(locate<SIZE>(to, span.first), raw.words);
