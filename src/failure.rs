@@ -94,6 +94,7 @@ impl<T> OnPath<T> for io::Result<T> {
                 ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
                     failure.hint("check its owner and permissions, or choose another place")
                 }
+                ErrorKind::AlreadyExists => failure.hint("move it away, or choose another name"),
                 _ => failure,
             }
         })

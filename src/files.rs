@@ -16,14 +16,21 @@ pub(crate) fn create_parent(path: &Path) -> Result<()> {
 /// Writes a file that appears whole or not at all.
 pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
     create_parent(path)?;
-    let write = || {
-        let dir = path.parent().unwrap_or(Path::new("."));
-        let mut file =
-            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(dir)?;
-        file.as_file_mut().write_all(content)?;
-        file.persist(path).map(drop).map_err(|failed| failed.error)
-    };
+    let write = || Ok(beside(path, content)?.persist(path).map(drop)?);
     write().on_path("write", path)
+}
+
+/// Like [`replace`], but never replaces anything.
+pub(crate) fn create_new(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || Ok(beside(path, content)?.persist_noclobber(path).map(drop)?);
+    write().on_path("write", path)
+}
+
+fn beside(path: &Path, content: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
+    let dir = path.parent().unwrap_or(Path::new("."));
+    let mut file =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(dir)?;
+    file.as_file_mut().write_all(content).map(|()| file)
 }
 
 /// Writes a new file and waits until it is on disk: boards lose power often.

@@ -3,6 +3,7 @@
 
 mod array_source;
 mod cli;
+mod doctor;
 mod failure;
 mod files;
 mod gpu;
@@ -11,6 +12,7 @@ mod invocation;
 mod products;
 mod recipe;
 mod runner;
+mod survey;
 mod verify;
 mod words;
 

@@ -12,6 +12,7 @@ use super::progress::Spinner;
 use super::target::TargetArgs;
 use super::{build_summary, output, verify};
 use crate::array_source;
+use crate::doctor::{self, Setting};
 use crate::failure::{Failure, OnPath, Result, Status};
 use crate::gpu::{self, probe::Depth};
 use crate::products::{self, BuiltTarget, CRATE, Manifest, Product, SMOKE};
@@ -76,9 +77,11 @@ impl Args {
         let wait = || output::note("Waiting for another gpusetup build to finish");
         let _cache = Lock::acquire(&recipe.cache.join("array"), wait)?;
         let mut log = Log::start(&recipe.cache.join("logs"))?;
-        let untouched =
-            |failure: Failure| failure.hint(format!("nothing in {} has changed", out.display()));
-        runner::carry_out(&recipe.plan(), &mut log, &mut Spinner::start()).map_err(untouched)?;
+        let outcome = runner::carry_out(&recipe.plan(), &mut log, &mut Spinner::start());
+        outcome.map_err(|failure| {
+            explained(failure, &mut log, &recipe, host)
+                .hint(format!("nothing in {} has changed", out.display()))
+        })?;
         let products = collect(&recipe)?;
         let modules =
             products::check_device_code(&products[0], &recipe.targets(), self.ptx, &host.profiles)?;
@@ -145,6 +148,18 @@ impl Args {
             pip: needs_pip.then(|| tools::pip(host)).transpose()?,
         })
     }
+}
+
+/// Adds what `explain` makes of a failed step's log.
+fn explained(failure: Failure, log: &mut Log, recipe: &Recipe, host: &Host) -> Failure {
+    if failure.status != Status::FAILED {
+        return failure;
+    }
+    let findings =
+        doctor::explain(log.reader(), &Setting::of_targets(&recipe.targets()), &host.profiles);
+    findings.unwrap_or_default().iter().fold(failure, |failure, finding| {
+        failure.hint(format!("{}\n{}", finding.message, finding.fix))
+    })
 }
 
 /// Refuses a folder now that would be refused after the build.

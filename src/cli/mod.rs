@@ -3,7 +3,9 @@
 mod build;
 mod build_summary;
 mod doctor;
+mod explain;
 mod facts;
+mod findings;
 mod flags;
 mod inspect;
 mod inspect_report;
@@ -38,8 +40,10 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// Show the board, its JetPack, CUDA and GPU, and where each fact comes from
+    /// Show the board, its JetPack, CUDA and GPU, and what is wrong with them
     Doctor(doctor::Args),
+    /// Name the cause and the fix for an error log
+    Explain(explain::Args),
     /// Print the target GPU in a build tool's spelling
     Flags(flags::Args),
     /// Build the GPU array crate with native code for the target
@@ -69,6 +73,7 @@ impl Cli {
         let host = || Host::open(Environment::current());
         match self.command {
             Command::Doctor(args) => args.run(&host()?, self.json),
+            Command::Explain(args) => args.run(&host()?, self.json),
             Command::Flags(args) => args.run(&host()?, self.json),
             Command::Build(args) => args.run(&host()?, self.json),
             Command::Inspect(args) => args.run(&host()?, self.json),

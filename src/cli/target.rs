@@ -1,13 +1,14 @@
 //! The options that name a target, shared by every command that has one.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use gpusetup_machine::{Machine, Root};
+use gpusetup_machine::Machine;
 use gpusetup_profiles::{Sm, Version};
 use gpusetup_toolchain::{Host, Request, Target};
 
-use crate::failure::{Failure, OnPath, Result};
+use crate::failure::{Failure, Result};
 use crate::gpu::{self, probe::Depth};
+use crate::survey::capture::NamedRoot;
 
 /// A list that clap takes as one value.
 type SmList = Vec<Sm>;
@@ -25,13 +26,9 @@ pub(super) struct TargetArgs {
     /// The board's JetPack, such as 5.1.2; on its own, every GPU that it runs on
     #[arg(long, value_name = "VERSION")]
     jetpack: Option<Version>,
-    /// A board's root file system, mounted or copied here
+    /// A board's root file system, mounted or copied here, or a capture of one
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
-}
-
-pub(super) fn open_root(dir: &Path) -> Result<Root> {
-    Root::open(dir).on_path("read the root", dir)
 }
 
 impl TargetArgs {
@@ -42,8 +39,9 @@ impl TargetArgs {
         here: &Machine,
         any_driver: bool,
     ) -> Result<Vec<Target>> {
-        let named = self.root.as_deref().map(open_root).transpose()?;
-        let named = named.map(|root| Machine::read(&root, &host.profiles));
+        let named =
+            self.root.as_deref().map(|path| NamedRoot::open(path, &host.profiles)).transpose()?;
+        let named = named.map(|named| named.machine);
         let request = Request {
             sms: self.arch.concat(),
             boards: self.board.clone(),

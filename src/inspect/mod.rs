@@ -12,7 +12,9 @@ use gpusetup_fatbin::Kind;
 use gpusetup_profiles::Profiles;
 use gpusetup_scan::{Contents, Found, Linkage};
 use gpusetup_toolchain::Target;
-pub(crate) use verdict::{Judgement, Verdict, judge};
+#[cfg(test)]
+pub(crate) use verdict::Counts;
+pub(crate) use verdict::{Judgement, Verdict, judge, matters};
 pub(crate) use warnings::Warning;
 
 /// What a scan found, judged for each target.
@@ -52,7 +54,7 @@ pub(crate) fn listed(contents: &Contents, kind: Kind) -> Vec<String> {
     archs.into_iter().map(|arch| format!("{prefix}_{arch}")).collect()
 }
 
-fn file_name(path: &Path) -> String {
+pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 

@@ -13,7 +13,7 @@ use super::loading::{self, Loading};
 use crate::words;
 
 /// From this much PTX on, compiling takes seconds even on a server.
-pub(crate) const SLOW_PTX: u64 = 1 << 20;
+const SLOW_PTX: u64 = 1 << 20;
 /// NVIDIA's libraries carry an empty kernel as text, even those with no other device code.
 const TOKEN_PTX: u64 = 1 << 10;
 
@@ -60,6 +60,14 @@ pub(crate) struct Judgement {
     pub containers: Counts,
     /// The PTX that the driver would compile.
     pub ptx_bytes: u64,
+}
+
+/// Whether a user would notice it: an error, unless it is only a moment of JIT.
+pub(crate) fn matters(judgement: &Judgement) -> bool {
+    let is_brief = judgement.verdict == Verdict::Jit
+        && judgement.ptx_bytes < SLOW_PTX
+        && judgement.containers.unusable == 0;
+    judgement.is_error && !is_brief
 }
 
 /// Each outcome among the containers that have kernels, with the number of those.

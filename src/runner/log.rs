@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -52,6 +52,14 @@ impl Log {
             self.recent.pop_front();
         }
         self.recent.push_back(line.to_owned());
+    }
+
+    /// The whole log, or its end if the disk had no room for that.
+    pub(crate) fn reader(&mut self) -> impl Read + use<> {
+        let end = self.recent().join("\n");
+        let file: Box<dyn Read> = File::open(&self.path)
+            .map_or_else(|_| Box::new(io::empty()) as _, |file| Box::new(file) as _);
+        file.chain(io::Cursor::new(format!("\n{end}")))
     }
 
     /// The last lines of the current command.

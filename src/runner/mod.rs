@@ -6,7 +6,6 @@ mod log;
 pub(crate) mod process;
 pub(crate) mod tools;
 mod tree;
-mod trouble;
 
 use std::fs;
 
@@ -66,10 +65,10 @@ fn run(
     let path = log.path.display().to_string();
     let recent = log.recent();
     let shown = recent[recent.len().saturating_sub(SHOWN_LINES)..].join("\n  | ");
-    let mut failure = Failure::failed(format!(
+    let failure = Failure::failed(format!(
         "{} failed: this command {ending}\n  $ {invocation}\n  | {shown}\n  The whole log is {path}",
         stage.title
     ));
-    failure.hints = trouble::hints(&format!("{}\n{ending}", recent.join("\n")));
+    log.record(&format!("the command {ending}"));
     Err(failure)
 }

@@ -90,7 +90,7 @@ fn a_failed_download_leaves_no_half_compiler() {
         fs::remove_dir_all(sandbox.path("home/.cache/gpusetup/compilers")).unwrap();
         sandbox.set(
             "BEFORE_PIP",
-            "echo 'NewConnectionError: Failed to establish a new connection'; exit 1",
+            "echo 'ERROR: No matching distribution found for nvidia-cuda-nvrtc-cu11'; exit 1",
         );
         sandbox.run("build --arch 87").exits(1).says("Fetching NVRTC 11.8 failed").says("network");
         sandbox.run("build --arch 87 --offline").exits(2).says("has not been fetched");

@@ -25,7 +25,7 @@ fn fixed_fields(report: &Value) -> Value {
 
 #[test]
 fn each_fact_is_shown_with_its_source() {
-    assert_snapshot!(xavier().run("doctor --root root").transcript());
+    assert_snapshot!(xavier().run("doctor --root root").exits(0).transcript());
 }
 
 #[test]
@@ -66,4 +66,97 @@ fn control_characters_in_files_do_not_reach_the_terminal() {
         let ran = sandbox.run(line).says("Pi");
         assert!(!ran.stdout.contains(['\x1b', '\u{9b}']));
     }
+}
+
+pub(crate) fn ids(report: &Value) -> Vec<&str> {
+    report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| finding["id"].as_str().unwrap())
+        .collect()
+}
+
+#[test]
+fn the_drivers_error_becomes_its_cause() {
+    let mut sandbox = xavier();
+    sandbox.driver(72, 12020);
+    for (status, id) in [
+        ("100", "device-permission.no-device"),
+        ("803", "driver-too-old.mismatch"),
+        ("34", "container-runtime.no-gpu"),
+        ("1", "gpu.unavailable"),
+    ] {
+        let report = sandbox.set("DRIVER_INIT", status).run("doctor --json").exits(1).json();
+        assert_eq!(ids(&report)[0], id);
+    }
+}
+
+/// A Xavier with every fault that files alone can show.
+pub(crate) fn neglected() -> Sandbox {
+    let sandbox = xavier();
+    let modes = "# < POWER_MODEL ID=id_num NAME=mode_name >\n< POWER_MODEL ID=0 NAME=MODE_15W_2CORE >\n< POWER_MODEL ID=8 NAME=MODE_20W_6CORE >\n";
+    for (path, content) in [
+        ("etc/docker/daemon.json", r#"{"proxies": {"http-proxy": "http://alice:secret@proxy"}}"#),
+        ("etc/nvpmodel.conf", modes),
+        ("var/lib/nvpmodel/status", "pmode:0000 fmode:quiet"),
+        ("sys/class/devfreq/17000000.gv11b/min_freq", "114750000\n"),
+        ("sys/class/devfreq/17000000.gv11b/max_freq", "1109250000\n"),
+        ("proc/meminfo", "MemTotal: 2000000 kB\n"),
+        (
+            "proc/swaps",
+            "Filename Type Size Used\n/dev/zram0 partition 4000000 0\n/home/alice/swap file 1024 0\n",
+        ),
+        ("usr/local/cuda/bin/nvcc", ""),
+        ("usr/local/cuda/include/crt/host_config.h", "#if __GNUC__ > 12\n"),
+        ("usr/local/cuda-12.2/compat/libcuda.so.1", ""),
+        ("usr/bin/g++-9", ""),
+        ("usr/bin/aarch64-linux-gnu-g++-13", ""),
+    ] {
+        sandbox.write(&format!("root/{path}"), content);
+    }
+    std::os::unix::fs::symlink(
+        "/usr/bin/aarch64-linux-gnu-g++-13",
+        sandbox.path("root/usr/bin/g++"),
+    )
+    .unwrap();
+    sandbox
+}
+
+#[test]
+fn faults_are_found_in_the_files_of_another_root() {
+    let sandbox = neglected();
+    let report = sandbox.run("doctor --root root --json").exits(0).json();
+    let expected = [
+        "container-runtime.unregistered",
+        "toolkit-not-found.headers",
+        "host-compiler.too-new",
+        "driver-too-old.compat-unused",
+        "build-oom.little-memory",
+        "slow.power-mode",
+        "slow.clocks",
+    ];
+    assert_eq!(ids(&report), expected);
+    sandbox.write("root/etc/ld.so.conf.d/compat.conf", "/usr/local/cuda-12.2/compat # newer\n");
+    assert!(
+        !ids(&sandbox.run("doctor --root root --json").json())
+            .contains(&"driver-too-old.compat-unused")
+    );
+}
+
+#[test]
+fn the_environment_counts_only_for_the_running_machine() {
+    let mut sandbox = xavier();
+    sandbox
+        .driver(72, 12020)
+        .set("TORCH_CUDA_ARCH_LIST", "8.6")
+        .set("CUDA_CACHE_DISABLE", "1")
+        .nvcc("bin", "11.4");
+    let environmental = ["toolkit-not-found.disagree", "arch-flag.stale", "slow.jit-cache"];
+    let (live, other) =
+        (sandbox.run("doctor --json").json(), sandbox.run("doctor --json --root root").json());
+    assert!(
+        environmental.iter().all(|id| ids(&live).contains(id) && !ids(&other).contains(id)),
+        "{live}"
+    );
 }

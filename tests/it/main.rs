@@ -4,7 +4,10 @@
 
 mod build_failures;
 mod build_plan;
+mod capture;
 mod doctor;
+mod doctor_python;
+mod explain;
 mod flags;
 mod gpu;
 mod gpu_inspect;

@@ -39,6 +39,11 @@ impl Environment {
         self.get(name).map(PathBuf::from)
     }
 
+    /// Whether the variable exists, even if it is empty.
+    pub fn is_set(&self, name: &'static str) -> bool {
+        self.get(name).is_some() || self.variables.contains_key(OsStr::new(name))
+    }
+
     /// Whether the variable is set to anything but `0`.
     pub fn is_on(&self, name: &'static str) -> bool {
         self.text(name).is_some_and(|value| value != "0")

@@ -4,12 +4,19 @@ use gpusetup_profiles::Version;
 
 use crate::{Fact, Root};
 
+const DPKG_STATUS: &str = "/var/lib/dpkg/status";
+
 /// Asks the release file, then dpkg, then the kernel's name, which on Yocto holds the release.
 pub(crate) fn release(root: &Root) -> Option<Fact<Version>> {
     let found = (root.fact("/etc/nv_tegra_release", in_release_file))
-        .or_else(|| root.fact("/var/lib/dpkg/status", in_dpkg_status))
+        .or_else(|| root.fact(DPKG_STATUS, in_dpkg_status))
         .or_else(|| root.fact("/proc/sys/kernel/osrelease", in_kernel_release))?;
     Some(Fact::new(found.value.with_parts(3), found.source))
+}
+
+/// The release by dpkg alone. In a container that is the image's, not the host's.
+pub fn packaged_l4t(root: &Root) -> Option<Version> {
+    in_dpkg_status(&root.read(DPKG_STATUS)?)
 }
 
 /// Only the first line counts: vendors append others with version numbers of their own.

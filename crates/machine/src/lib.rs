@@ -17,9 +17,10 @@ use gpusetup_profiles::{Cuda, Profiles, Sm, Version};
 
 pub use environment::Environment;
 pub use fact::{Fact, Source};
+pub use l4t::packaged_l4t;
 pub use memory::Memory;
-pub use root::{Root, Unreadable};
-pub use toolkit::InstalledToolkit;
+pub use root::{Root, Touched, Unreadable};
+pub use toolkit::{InstalledToolkit, toolkit_version};
 
 /// What is known of one machine. `None` means unknown, or that the fact does not apply.
 #[derive(Clone, Debug, Default)]

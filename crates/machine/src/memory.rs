@@ -9,6 +9,8 @@ use crate::Root;
 pub struct Memory {
     /// Physical memory. On a Jetson the GPU shares it.
     pub total: u64,
+    /// The most that this process may ever use: the total, or a cgroup's limit.
+    pub limit: u64,
     /// What a new process can use without swapping or passing a cgroup's limit.
     pub available: u64,
 }
@@ -46,8 +48,12 @@ impl Memory {
         let bytes = |name| Some(number_after(&meminfo, name)?.saturating_mul(1024));
         let total = bytes("MemTotal:")?;
         let free = bytes("MemAvailable:").unwrap_or(total);
-        let headroom = CGROUPS.iter().filter_map(|cgroups| cgroups.headroom(root));
-        Some(Self { total, available: headroom.fold(free, u64::min) })
+        let limits: Vec<_> = CGROUPS.iter().flat_map(|cgroups| cgroups.limits(root)).collect();
+        Some(Self {
+            total,
+            limit: limits.iter().map(|(limit, _)| *limit).fold(total, u64::min),
+            available: limits.iter().map(|(_, room)| *room).fold(free, u64::min),
+        })
     }
 
     /// How many jobs of `bytes_per_job` to run at once on `cores`; at least one.
@@ -59,23 +65,26 @@ impl Memory {
 }
 
 impl Cgroups {
-    /// The least room left under the limit of this process's cgroup or of one above it.
-    fn headroom(&self, root: &Root) -> Option<u64> {
+    /// The limit of this process's cgroup and of each above it, with the room left under it.
+    fn limits(&self, root: &Root) -> Vec<(u64, u64)> {
         let memberships = root.read("/proc/self/cgroup").unwrap_or_default();
         let own = memberships.lines().find_map(|line| {
             let (controllers, path) = line.split_once(':')?.1.split_once(':')?;
             controllers.split(',').any(|name| name == self.controller).then_some(path)
         });
         let groups = Path::new(own.unwrap_or("").trim_start_matches('/')).ancestors();
-        groups.filter_map(|group| self.room_in(root, &Path::new(self.mount).join(group))).min()
+        groups.filter_map(|group| self.room_in(root, &Path::new(self.mount).join(group))).collect()
     }
 
-    fn room_in(&self, root: &Root, group: &Path) -> Option<u64> {
+    fn room_in(&self, root: &Root, group: &Path) -> Option<(u64, u64)> {
         let number = |name| root.read(group.join(name))?.trim().parse::<u64>().ok();
         let limit = number(self.limit)?;
         let statistics = root.read(group.join("memory.stat")).unwrap_or_default();
         let reclaimable = number_after(&statistics, self.reclaimable).unwrap_or(0);
-        Some(limit.saturating_sub(number(self.usage).unwrap_or(0).saturating_sub(reclaimable)))
+        Some((
+            limit,
+            limit.saturating_sub(number(self.usage).unwrap_or(0).saturating_sub(reclaimable)),
+        ))
     }
 }
 

@@ -21,6 +21,18 @@ const MAX_FILE_SIZE: u64 = 64 << 20;
 pub struct Root {
     dir: PathBuf,
     unreadable: RefCell<BTreeMap<PathBuf, String>>,
+    touched: RefCell<BTreeMap<PathBuf, Touched>>,
+}
+
+/// Something under a root that was looked at. Together these are enough to give the same answers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Touched {
+    /// A folder.
+    Folder,
+    /// A link, with its target.
+    Link(PathBuf),
+    /// A file; if it was read, with the path that it was asked for by and its text.
+    File(Option<(PathBuf, String)>),
 }
 
 /// A file that exists but could not be read, so that a fact may be missing.
@@ -36,7 +48,22 @@ impl Root {
     /// The root at `dir`, which must be a folder that can be listed.
     pub fn open(dir: &Path) -> io::Result<Self> {
         fs::read_dir(dir)?;
-        Ok(Self { dir: std::path::absolute(dir)?, unreadable: RefCell::default() })
+        Ok(Self::at(std::path::absolute(dir)?))
+    }
+
+    /// The same root, with nothing looked at yet.
+    #[must_use]
+    pub fn reopened(&self) -> Self {
+        Self::at(self.dir.clone())
+    }
+
+    fn at(dir: PathBuf) -> Self {
+        Self { dir, unreadable: RefCell::default(), touched: RefCell::default() }
+    }
+
+    /// All that has been looked at so far, by its path with no links in it.
+    pub fn touched(&self) -> BTreeMap<PathBuf, Touched> {
+        self.touched.borrow().clone()
     }
 
     /// The path that `path` leads to, with every link followed; `None` if nothing is there.
@@ -51,7 +78,8 @@ impl Root {
 
     /// The text of a file. Invalid UTF-8 is replaced.
     pub fn read(&self, path: impl AsRef<Path>) -> Option<String> {
-        let on_host = self.locate(&path)?;
+        let resolved = self.resolve(&path)?;
+        let on_host = self.on_host(&resolved);
         let read = || {
             // Opening a FIFO would wait for ever.
             if !fs::metadata(&on_host)?.is_file() {
@@ -61,7 +89,11 @@ impl Root {
             fs::File::open(&on_host)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
             Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
         };
-        self.noting_errors(path.as_ref(), read())
+        let text = self.noting_errors(path.as_ref(), read())?;
+        self.touched
+            .borrow_mut()
+            .insert(resolved, Touched::File(Some((path.as_ref().to_owned(), text.clone()))));
+        Some(text)
     }
 
     /// The entries of a folder whose names start with `prefix`, in order of name.
@@ -108,19 +140,32 @@ impl Root {
             } else if name != "." {
                 // A name of "/" starts again from the root.
                 resolved.push(&name);
-                let on_host = self.on_host(&resolved);
-                if name != "/" && fs::symlink_metadata(&on_host)?.is_symlink() {
+                if name != "/"
+                    && let Some(target) = self.visit(&resolved)?
+                {
                     links += 1;
                     if links > MAX_LINKS {
                         return Err(io::Error::other("too many levels of symbolic links"));
                     }
                     resolved.pop();
-                    let target = fs::read_link(on_host)?;
                     target.iter().rev().for_each(|name| pending.push_front(name.to_owned()));
                 }
             }
         }
         Ok(resolved)
+    }
+
+    /// Notes what is at a path with no links in it, and returns its target if it is a link itself.
+    fn visit(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        let on_host = self.on_host(path);
+        let kind = fs::symlink_metadata(&on_host)?.file_type();
+        let target = kind.is_symlink().then(|| fs::read_link(on_host)).transpose()?;
+        let plain = if kind.is_dir() { Touched::Folder } else { Touched::File(None) };
+        self.touched
+            .borrow_mut()
+            .entry(path.to_owned())
+            .or_insert(target.clone().map_or(plain, Touched::Link));
+        Ok(target)
     }
 
     /// An absent file means "try the next source"; any other error is kept for the report.

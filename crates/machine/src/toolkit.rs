@@ -24,6 +24,11 @@ pub(crate) fn selected(root: &Root) -> Option<Fact<Cuda>> {
     version(root, &root.resolve(SELECTED)?)
 }
 
+/// The version of the toolkit in `dir`, if one is there.
+pub fn toolkit_version(root: &Root, dir: &Path) -> Option<Cuda> {
+    Some(version(root, &root.resolve(dir)?)?.value)
+}
+
 pub(crate) fn installed(root: &Root) -> Vec<InstalledToolkit> {
     let places = root.list("/usr/local", "cuda").into_iter().chain(ELSEWHERE.map(PathBuf::from));
     let mut dirs: Vec<_> = places.filter_map(|place| root.resolve(place)).collect();
@@ -63,7 +68,8 @@ fn in_header(text: &str) -> Option<Cuda> {
 fn in_folder_name(root: &Root, dir: &Path) -> Option<Fact<Cuda>> {
     let cuda = Cuda::leading(dir.file_name()?.to_str()?.strip_prefix("cuda-")?)?;
     // A cuda-compat package, or a removed toolkit, leaves a folder with no toolkit in it.
-    let holds = |part: &&str| !root.list(dir.join(part), "").is_empty();
+    let holds =
+        |part: &&str| root.list(dir.join(part), "").iter().any(|path| root.resolve(path).is_some());
     let is_toolkit = ["bin", "include", "lib", "lib64", "targets"].iter().any(holds);
     is_toolkit.then(|| Fact::new(cuda, Source::File(dir.to_owned())))
 }

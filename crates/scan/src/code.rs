@@ -39,6 +39,8 @@ pub struct Linkage {
     pub soname: Option<String>,
     /// The shared libraries that it needs.
     pub needed: Vec<String>,
+    /// Where it has the loader look for them first.
+    pub search_path: Vec<String>,
     /// The newest version of glibc that it needs, as major and minor number.
     pub glibc: Option<(u16, u16)>,
 }

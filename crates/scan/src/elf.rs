@@ -49,7 +49,7 @@ fn table<T: Pod>(input: &dyn Input, offset: u64, count: u64) -> io::Result<Vec<T
 fn string_at(strings: &[u8], offset: u64) -> &[u8] {
     let rest = usize::try_from(offset).ok().and_then(|offset| strings.get(offset..));
     // No name that matters is longer, and a damaged table may have no NUL at all.
-    let rest = rest.map_or(&[][..], |rest| &rest[..rest.len().min(256)]);
+    let rest = rest.map_or(&[][..], |rest| &rest[..rest.len().min(4096)]);
     rest.split(|&byte| byte == 0).next().unwrap_or_default()
 }
 
@@ -151,6 +151,9 @@ fn read_dynamic(
     let name = |offset| String::from_utf8_lossy(string_at(&strings, offset)).into_owned();
     linkage.soname = values(elf::DT_SONAME).next().map(name);
     linkage.needed = values(elf::DT_NEEDED).map(name).collect();
+    let paths = values(elf::DT_RUNPATH).chain(values(elf::DT_RPATH)).take(2).map(name);
+    linkage.search_path =
+        paths.flat_map(|list| list.split(':').map(str::to_owned).collect::<Vec<_>>()).collect();
     // The versions that a file needs are named in this table, and only glibc itself defines any.
     linkage.glibc = memchr::memmem::find_iter(&strings, b"GLIBC_")
         .filter_map(|found| {

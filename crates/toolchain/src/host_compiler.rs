@@ -24,7 +24,7 @@ pub(crate) fn find(host: &Host, nvcc: &Path, newest: u32) -> Result<PathBuf, Str
     };
     let mut too_new = None;
     for path in names.into_iter().filter_map(|name| host.program(name)) {
-        match major_version(&path) {
+        match gxx_major(&path) {
             Some(major) if major <= newest => return Ok(path),
             Some(major) => too_new = too_new.or(Some((path, major))),
             None => {}
@@ -38,6 +38,7 @@ pub(crate) fn find(host: &Host, nvcc: &Path, newest: u32) -> Result<PathBuf, Str
     })
 }
 
-fn major_version(path: &Path) -> Option<u32> {
+/// Asks a g++ for its major version.
+pub fn gxx_major(path: &Path) -> Option<u32> {
     Some(Version::leading(ask(path, &["-dumpversion"])?.trim())?.part(0))
 }

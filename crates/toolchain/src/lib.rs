@@ -17,6 +17,8 @@ mod target;
 pub use choose::{Choice, Chooser, Fetching};
 pub use compiler::{Code, Compiler};
 pub use host::Host;
+pub use host_compiler::gxx_major;
+pub use nvcc::identify_nvcc;
 pub use query::ask;
 pub use refusal::Refusal;
 pub use target::{Driver, Request, Target};

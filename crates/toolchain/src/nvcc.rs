@@ -14,8 +14,7 @@ pub(crate) fn named(host: &Host, flag: Option<&Path>) -> Result<Option<Compiler>
     };
     // CuPy lets the variable carry options after the program.
     let first_word = || host.program(name.to_str()?.split_whitespace().next()?);
-    let compiler =
-        host.program(&name).or_else(first_word).and_then(|path| identify(real_path(path)));
+    let compiler = host.program(&name).or_else(first_word).and_then(identify_nvcc);
     compiler.map(Some).ok_or_else(|| {
         let cause = format!("{} is not an nvcc that runs here", name.display());
         Refusal::new(cause, "correct --nvcc or NVCC, or leave both out to let gpusetup find one")
@@ -44,7 +43,7 @@ pub(crate) fn installed(host: &Host, machine: &Machine) -> Vec<Compiler> {
             paths.push(path);
         }
     }
-    paths.into_iter().filter_map(identify).collect()
+    paths.into_iter().filter_map(identify_nvcc).collect()
 }
 
 /// `nvidia/cu13` and its like, in the Python environments that the user has at hand.
@@ -73,7 +72,9 @@ fn real_path(path: PathBuf) -> PathBuf {
     path.canonicalize().ok().filter(|real| real.ends_with("nvcc")).unwrap_or(path)
 }
 
-fn identify(path: PathBuf) -> Option<Compiler> {
+/// Asks a program which nvcc it is.
+pub fn identify_nvcc(path: PathBuf) -> Option<Compiler> {
+    let path = real_path(path);
     let banner = ask(&path, &["--version"])?;
     let release = banner.split_once("release ")?.1;
     Some(Compiler {

@@ -158,6 +158,13 @@ impl Request {
 }
 
 impl Target {
+    /// The machine's own GPU with its own driver, whatever the environment says.
+    pub fn of_machine(machine: &Machine, profiles: &Profiles) -> Option<Self> {
+        let sm = machine.sm.as_ref()?.value;
+        let driver = Request::default().own_driver(sm, machine, profiles);
+        Some(Self { sm, driver, l4t: machine.credible_l4t(profiles).cloned() })
+    }
+
     /// The level of its driver, unless that is only implied.
     pub fn known_driver(&self) -> Option<Cuda> {
         self.driver.as_ref().filter(|driver| !driver.implied).map(|driver| driver.cuda)

@@ -1,0 +1,60 @@
+//! Do containers get the GPU, and does this one fit its host?
+
+use super::Exam;
+use crate::doctor::Severity::{Note, Warning};
+
+const CONFIGURATION: &str = "/etc/docker/daemon.json";
+
+pub(super) fn check(exam: &mut Exam) {
+    // On other machines Docker's --gpus needs no runtime.
+    match (exam.is_jetson(), &exam.machine.container) {
+        (false, _) => {}
+        (true, None) => on_the_host(exam),
+        (true, Some(_)) => inside(exam),
+    }
+}
+
+fn on_the_host(exam: &mut Exam) {
+    let Some(docker) =
+        exam.seen.system.docker.as_ref().and_then(|docker| exam.need("Docker's runtime", docker))
+    else {
+        return;
+    };
+    if !docker.has_runtime {
+        let message = "Docker has no NVIDIA runtime registered, so containers cannot use the GPU.";
+        exam.report(
+            ("container-runtime.unregistered", Warning),
+            message,
+            format!("no runtime `nvidia` in {CONFIGURATION}"),
+            &[],
+        );
+    } else if !docker.is_default && exam.has_old_jetpack() {
+        let message = "Steps of `docker build` will not find CUDA: on this JetPack, images borrow it through the NVIDIA runtime.";
+        let evidence = format!("`default-runtime` in {CONFIGURATION} is not nvidia");
+        exam.report(("container-runtime.not-default", Note), message, evidence, &[]);
+    }
+}
+
+fn inside(exam: &mut Exam) {
+    let (Some(host), machine) = (exam.setting.l4t.clone(), exam.machine) else { return };
+    if let Some(image) =
+        exam.seen.system.image_l4t.as_ref().filter(|image| image.part(0) != host.part(0))
+    {
+        let message = "This image is made for another JetPack than the host's.";
+        exam.report(
+            ("container-runtime.image-mismatch", Warning),
+            message,
+            format!("the image has L4T {image}, and the host {host}"),
+            &[],
+        );
+    }
+    if exam.has_old_jetpack() && machine.driver_library.is_some() && machine.toolkits.is_empty() {
+        let message = "This container has the driver but not the CUDA libraries, which on this JetPack come from the host.";
+        exam.report(
+            ("container-runtime.no-cuda-mounts", Warning),
+            message,
+            "no toolkit under /usr/local",
+            &[],
+        );
+    }
+}

@@ -1,0 +1,186 @@
+//! Do the GPU libraries of the Python environment suit this board, this Python and each other?
+
+use gpusetup_profiles::Version;
+
+use super::Exam;
+use crate::doctor::Severity::{Error, Warning};
+use crate::doctor::variables::provider_of;
+use crate::doctor::{Package, Python};
+use crate::inspect::{Verdict, matters};
+use crate::invocation::quote;
+
+pub(super) fn check(exam: &mut Exam) {
+    let Some(python) = exam.need("Python packages", &exam.seen.python) else { return };
+    numpy(exam, python);
+    let cupy: Vec<_> = python.packages.iter().filter(|package| package.family == "cupy").collect();
+    if cupy.len() > 1 {
+        let names = cupy.iter().map(|package| quote(&package.name)).collect::<Vec<_>>().join(" ");
+        let message = "Several CuPy packages are installed, and they overwrite each other's files.";
+        exam.report(
+            ("wrong-wheel.two-cupy", Error),
+            message,
+            names.clone(),
+            &[("packages", names)],
+        );
+    }
+    if exam.setting.sm.is_none() && !python.packages.is_empty() {
+        exam.skip("device code of Python packages", "the GPU is unknown");
+    }
+    for package in &python.packages {
+        for reason in &package.unreadable {
+            exam.skip("a Python package's file", reason);
+        }
+        wheel(exam, package, &python.version);
+        device_code(exam, package);
+        if exam.has_gpu() {
+            libraries(exam, package);
+        }
+    }
+}
+
+fn title(package: &Package) -> String {
+    format!("{} {}", package.name, package.version)
+}
+
+fn about(package: &Package) -> (&'static str, String) {
+    (package.family, String::new())
+}
+
+fn numpy(exam: &mut Exam, python: &Python) {
+    let Some(version) = &python.numpy else { return };
+    match python.numpy_crashes {
+        Some(true) => {
+            let evidence = format!("NumPy {version} died of an illegal instruction");
+            exam.report(
+                ("python-deps.numpy-crash", Error),
+                "`import numpy` crashes.",
+                evidence,
+                &[],
+            );
+        }
+        None if version == "1.19.5" && exam.has_old_jetpack() => {
+            let message = "This NumPy is known to crash on JetPack 4 when it is imported.";
+            exam.report(("python-deps.numpy-crash", Warning), message, "NumPy 1.19.5", &[]);
+        }
+        None => exam.skip("importing NumPy", "it was not run, or did not end in time"),
+        Some(false) => {}
+    }
+    let older: Vec<_> =
+        python.packages.iter().filter(|package| package.needs_numpy_1).map(title).collect();
+    if !older.is_empty() && Version::leading(version).is_some_and(|version| version.part(0) >= 2) {
+        let message = "NumPy 2 is installed beside packages that were built for NumPy 1.";
+        exam.report(
+            ("python-deps.numpy-2", Error),
+            message,
+            format!("NumPy {version}; {}", older.join(", ")),
+            &[],
+        );
+    }
+}
+
+fn wheel(exam: &mut Exam, package: &Package, python: &Version) {
+    let (title, about) = (title(package), about(package));
+    if let Some(cpu) = &package.foreign_cpu {
+        exam.report(
+            ("wrong-wheel.cpu", Error),
+            format!("{title} is for another kind of CPU."),
+            format!("its files are for {cpu}"),
+            &[about],
+        );
+    } else if let Some(wanted) =
+        package.python.as_ref().filter(|wanted| **wanted != python.with_parts(2))
+    {
+        let variables = [about, ("wheel_python", wanted.part(1).to_string())];
+        let evidence = format!("its wheel is for Python {wanted}, and this is {python}");
+        exam.report(
+            ("wrong-wheel.tag", Error),
+            format!("{title} is for another Python."),
+            evidence,
+            &variables,
+        );
+    } else if exam.has_gpu()
+        && package.needs_device_code
+        && !package.has_device_code
+        && !package.links_cuda
+        && package.unreadable.is_empty()
+    {
+        // A PC's owner may well have chosen that build.
+        let severity = if exam.is_jetson() { Error } else { Warning };
+        let (id, message) = match package.family {
+            "torchvision" => ("wrong-wheel.torchvision", format!("{title} has no GPU operators.")),
+            _ => ("wrong-wheel.cpu-only", format!("{title} is a build for the CPU only.")),
+        };
+        exam.report(
+            (id, severity),
+            message,
+            "it holds no device code, and links no CUDA library",
+            &[about],
+        );
+    }
+}
+
+fn device_code(exam: &mut Exam, package: &Package) {
+    let has_native =
+        package.judgements.iter().any(|(_, judgement)| judgement.containers.native > 0);
+    // With no native code at all, even a little JIT shows that the build is not for this GPU.
+    let doubtful = package
+        .judgements
+        .iter()
+        .filter(|(_, judgement)| matters(judgement) || (judgement.is_error && !has_native));
+    let Some((file, worst)) = doubtful.min_by_key(|(_, judgement)| judgement.verdict) else {
+        return;
+    };
+    let severity = if has_native || worst.verdict == Verdict::Unknown { Warning } else { Error };
+    let (id, outcome) = match worst.verdict {
+        Verdict::Jit => (
+            "missing-arch.jit",
+            "has the driver compile its kernels at first use, which looks like a hang",
+        ),
+        Verdict::Unknown => ("missing-arch.no-kernel-image", "may have no code that this GPU runs"),
+        _ if has_native => {
+            ("missing-arch.no-kernel-image", "has some kernels that cannot run on this GPU")
+        }
+        _ => ("missing-arch.no-kernel-image", "has no code that this GPU runs"),
+    };
+    exam.report(
+        (id, severity),
+        format!("{} {outcome}.", title(package)),
+        format!("{file}: {}", worst.reason),
+        &[about(package)],
+    );
+}
+
+fn libraries(exam: &mut Exam, package: &Package) {
+    let mut reported = Vec::new();
+    for missing in &package.missing {
+        let is_cuda =
+            ["libcu", "libnv", "libnpp"].iter().any(|start| missing.name.starts_with(start));
+        let (id, cause) = match &missing.instead {
+            // The driver has a check of its own.
+            _ if missing.name.starts_with("libcuda.so") => continue,
+            Some(other) if is_cuda => (
+                "missing-library.cuda",
+                format!("and this machine has {other}: the wheel is for another CUDA"),
+            ),
+            _ if provider_of(&missing.name).is_some() => {
+                ("missing-library.add-on", "which is not installed".to_owned())
+            }
+            None if is_cuda => {
+                ("missing-library.cuda", "and no version of it is installed".to_owned())
+            }
+            _ => ("missing-library.other", "which the loader cannot find".to_owned()),
+        };
+        // All the CUDA libraries go missing together, for one reason.
+        if id != "missing-library.cuda" || !reported.contains(&id) {
+            reported.push(id);
+            let message = format!("{} needs {}, {cause}.", title(package), missing.name);
+            let variables = [about(package), ("library", quote(&missing.name))];
+            exam.report(
+                (id, Error),
+                message,
+                format!("{} links it", missing.needed_by),
+                &variables,
+            );
+        }
+    }
+}

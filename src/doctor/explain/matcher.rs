@@ -1,0 +1,125 @@
+//! Finds which of many patterns occur in a text, in one pass over it.
+
+use std::sync::{LazyLock, OnceLock};
+
+use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
+
+use crate::doctor::catalogue::{CATALOGUE, Variables};
+
+/// A pattern is looked at no further after this many matches, so that a log full of them is quick.
+const MAX_MATCHES: usize = 64;
+/// How much of a long line is kept on each side of a match.
+const CONTEXT: usize = 250;
+/// Room for the automaton. With too little, the search falls back to a far slower one.
+const CACHE_BYTES: usize = 16 << 20;
+
+/// What quoting, BuildKit and CI services put before a line.
+const PREFIX: &str =
+    r"^(?:\s|>|\xEF\xBB\xBF|#\d+ |\d+\.\d+ |\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?|##\[\w+\])*";
+
+#[expect(clippy::expect_used, reason = "the patterns are compiled in, and the tests use each")]
+fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid")
+}
+
+/// One place where a pattern matched.
+#[derive(Clone)]
+pub(super) struct Hit {
+    pub line: String,
+    /// Its named groups.
+    pub variables: Variables,
+}
+
+#[derive(Clone)]
+pub(super) struct Pattern {
+    source: String,
+    /// Compiled only if the text has a match.
+    regex: OnceLock<Regex>,
+    matches: usize,
+    pub hits: Vec<Hit>,
+}
+
+impl Pattern {
+    /// Any of `alternatives`, in the notation of `findings.toml`.
+    pub(super) fn new(alternatives: &[String]) -> Self {
+        // A regular expression may use a group's name only once.
+        let numbered = alternatives
+            .iter()
+            .enumerate()
+            .map(|(n, text)| text.replace("(?<", &format!("(?<n{n}.")));
+        let source = (numbered.collect::<Vec<_>>().join("|"))
+            .replace(' ', r"(?:\s|\xC2\xA0)+")
+            .replace('\'', r#"(?:\\?['"`]|\xE2\x80[\x98-\x9D])"#);
+        Self {
+            source: format!("(?im){source}"),
+            regex: OnceLock::new(),
+            matches: 0,
+            hits: Vec::new(),
+        }
+    }
+
+    pub(super) fn matches(&self, line: &str) -> bool {
+        !self.hits.is_empty()
+            && self.regex.get().is_some_and(|regex| regex.is_match(line.as_bytes()))
+    }
+
+    fn collect(&mut self, text: &[u8], end: usize) {
+        static IGNORED: LazyLock<Regex> = LazyLock::new(|| compile(&CATALOGUE.ignore));
+        let regex = self.regex.get_or_init(|| compile(&self.source));
+        for captures in regex.captures_iter(text).take(MAX_MATCHES - self.matches) {
+            let whole = captures.get_match();
+            if whole.end() > end {
+                break;
+            }
+            self.matches += 1;
+            let line = line_around(text, whole.range());
+            if !IGNORED.is_match(line.as_bytes()) {
+                let groups = regex.capture_names().flatten().filter_map(|name| {
+                    let value = String::from_utf8_lossy(captures.name(name)?.as_bytes());
+                    Some((name.split_once('.')?.1.to_owned(), value.into_owned()))
+                });
+                self.hits.push(Hit { line, variables: groups.collect() });
+            }
+        }
+    }
+}
+
+fn line_around(text: &[u8], found: std::ops::Range<usize>) -> String {
+    static PREFIXES: LazyLock<Regex> = LazyLock::new(|| compile(PREFIX));
+    let (from, to) = (
+        found.start.saturating_sub(CONTEXT),
+        text.len().min(found.end.min(found.start + 4 * CONTEXT) + CONTEXT),
+    );
+    let start =
+        memchr::memrchr(b'\n', &text[from..found.start]).map_or(from, |index| from + index + 1);
+    let last = found.end.min(to).saturating_sub(1).max(start);
+    let end = memchr::memchr(b'\n', &text[last..to]).map_or(to, |index| last + index);
+    let line = PREFIXES.replace(&text[start..end], &b""[..]);
+    String::from_utf8_lossy(&line).trim_end().replace(['\n', '\t'], " ")
+}
+
+#[derive(Clone)]
+pub(super) struct Matcher {
+    set: RegexSet,
+    pub patterns: Vec<Pattern>,
+}
+
+impl Matcher {
+    #[expect(clippy::expect_used, reason = "as for `compile`")]
+    pub(super) fn new(patterns: Vec<Pattern>) -> Self {
+        let mut builder = RegexSetBuilder::new(patterns.iter().map(|pattern| &pattern.source));
+        let set = builder
+            .unicode(false)
+            .dfa_size_limit(CACHE_BYTES)
+            .build()
+            .expect("the patterns are valid");
+        Self { set, patterns }
+    }
+
+    /// Collects the matches that end within the first `end` bytes.
+    pub(super) fn search(&mut self, text: &[u8], end: usize) {
+        for index in self.set.matches(text) {
+            self.patterns[index].collect(text, end);
+        }
+    }
+}

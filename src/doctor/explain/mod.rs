@@ -1,0 +1,123 @@
+//! Finds the known failures in a log.
+
+mod matcher;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::io::{self, Read};
+use std::sync::LazyLock;
+
+use gpusetup_profiles::{Cuda, Profiles, Sm};
+
+use self::matcher::{Matcher, Pattern};
+use super::catalogue::{CATALOGUE, Row, Variables};
+use super::{Finding, Setting, Severity};
+
+/// The signatures' patterns, then the clues'.
+static MATCHER: LazyLock<Matcher> = LazyLock::new(|| {
+    let of_clues = clues().map(|(_, pattern)| Pattern::new(std::slice::from_ref(pattern)));
+    Matcher::new(signature_rows().map(pattern_of).chain(of_clues).collect())
+});
+
+fn signature_rows() -> impl Iterator<Item = &'static Row> {
+    CATALOGUE.rows.iter().filter(|row| !row.patterns.is_empty())
+}
+
+/// Each pattern that reveals something, with the name of that.
+fn clues() -> impl Iterator<Item = (&'static String, &'static String)> {
+    CATALOGUE
+        .clues
+        .iter()
+        .flat_map(|(name, patterns)| patterns.iter().map(move |pattern| (name, pattern)))
+}
+
+/// The findings, causes first. What the log says of its board outranks `setting`.
+pub(crate) fn explain(
+    log: impl Read,
+    setting: &Setting,
+    profiles: &Profiles,
+) -> io::Result<Vec<Finding>> {
+    let mut matcher = MATCHER.clone();
+    text::for_each_block(log, |block, end| matcher.search(block, end))?;
+    let (signatures, clue_patterns) = matcher.patterns.split_at(signature_rows().count());
+
+    let mut revealed = Variables::new();
+    for ((name, _), pattern) in clues().zip(clue_patterns) {
+        if let Some(hit) = pattern.hits.first() {
+            let value = hit.variables.get("value").map(|value| value.replace(['\'', '"', ','], ""));
+            revealed.entry(name.clone()).or_insert(value.unwrap_or_default());
+        }
+    }
+    let setting = setting_of_log(&mut revealed, setting, profiles);
+
+    let (mut findings, mut reported) = (Vec::new(), Vec::<&Pattern>::new());
+    let applies =
+        |(row, _): &(&Row, _)| row.when.as_ref().is_none_or(|clue| revealed.contains_key(clue));
+    for (row, pattern) in signature_rows().zip(signatures).filter(applies) {
+        let unclaimed = pattern
+            .hits
+            .iter()
+            .filter(|hit| reported.iter().all(|earlier| !earlier.matches(&hit.line)));
+        // The first of the lines that say the most.
+        let Some(hit) = unclaimed.rev().max_by_key(|hit| hit.variables.len()) else { continue };
+        let found_driver =
+            hit.variables.get("found_version").and_then(|number| number.parse().ok());
+        let setting = Setting {
+            driver: found_driver.map(Cuda::from_number).or(setting.driver),
+            ..setting.clone()
+        };
+        let variables = setting.variables(
+            subject(&hit.line, &revealed).into_iter().chain(hit.variables.clone()).collect(),
+            profiles,
+        );
+        findings.push(Finding {
+            id: &row.id,
+            severity: Severity::Error,
+            message: row.message(&variables),
+            evidence: hit.line.clone(),
+            fix: row.fix(&variables),
+        });
+        reported.push(pattern);
+    }
+    Ok(findings)
+}
+
+fn pattern_of(row: &Row) -> Pattern {
+    let numbers = row.statuses.iter().map(u32::to_string).collect::<Vec<_>>().join("|");
+    let by_number =
+        (!numbers.is_empty()).then(|| CATALOGUE.status_pattern.replace("STATUS", &numbers));
+    Pattern::new(&row.patterns.iter().cloned().chain(by_number).collect::<Vec<_>>())
+}
+
+/// A log may mention many libraries. If the failing line names some, the advice is for those.
+fn subject(line: &str, revealed: &Variables) -> Variables {
+    const LIBRARIES: [&str; 5] = ["torch", "cupy", "jax", "tensorflow", "opencv"];
+    let line = line.to_lowercase();
+    let mut variables = revealed.clone();
+    if LIBRARIES.iter().any(|name| line.contains(name)) {
+        variables.retain(|name, _| !LIBRARIES.contains(&name.as_str()) || line.contains(name));
+    }
+    variables
+}
+
+/// Takes what describes the board out of `revealed`. The machine counts unless the log is plainly
+/// from another.
+fn setting_of_log(revealed: &mut Variables, machine: &Setting, profiles: &Profiles) -> Setting {
+    let sm = revealed.remove("sm").and_then(|sm| sm.parse::<Sm>().ok());
+    let sm = sm.or_else(|| profiles.sm_of_board(revealed.get("board")?));
+    let release = revealed
+        .get("jetpack")
+        .and_then(|jetpack| profiles.release_of_jetpack(&jetpack.parse().ok()?));
+    let l4t = release
+        .map(|row| row.l4t.clone())
+        .filter(|l4t| sm.is_none_or(|sm| profiles.release_runs_on(l4t, sm)));
+
+    let is_from_a_jetson = revealed.contains_key("jetson")
+        || (revealed.contains_key("arm")
+            && std::env::consts::ARCH != gpusetup_profiles::JETSON_CPU);
+    let is_another = sm.zip(machine.sm).is_some_and(|(theirs, ours)| theirs != ours)
+        || (is_from_a_jetson && machine.is_desktop(profiles));
+    let machine = if is_another { Setting::default() } else { machine.clone() };
+    Setting { sm: sm.or(machine.sm), l4t: machine.l4t.clone().or(l4t), ..machine }
+}

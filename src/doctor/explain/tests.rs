@@ -1,0 +1,96 @@
+//! Every signature against its wordings, in every form in which people save a log.
+
+use super::*;
+
+fn findings(log: impl AsRef<[u8]>) -> Vec<Finding> {
+    explain(log.as_ref(), &Setting::default(), &Profiles::load(None).unwrap()).unwrap()
+}
+
+fn described(log: impl AsRef<[u8]>) -> String {
+    let one = |Finding { id, message, evidence, fix, .. }: &Finding| {
+        format!("{id}: {message}\nline: {evidence}\n{fix}\n")
+    };
+    findings(log).iter().map(one).collect::<Vec<_>>().join("\n")
+}
+
+/// Each wording with its id, which is empty for harmless lines.
+fn wordings() -> Vec<(&'static str, String)> {
+    let sections = include_str!("../../../tests/data/error-lines.txt").split("\n\n").skip(1);
+    let cases = sections.filter_map(|section| section.strip_prefix('[')?.split_once("]\n"));
+    cases
+        .flat_map(|(id, lines)| lines.lines().map(move |line| (id, line.replace("\\n", "\n"))))
+        .collect()
+}
+
+#[test]
+fn every_wording_gets_its_finding_and_harmless_lines_get_none() {
+    let mut first_of_each = std::collections::BTreeMap::new();
+    for (id, log) in wordings() {
+        let found = findings(&log);
+        assert_eq!(found.first().map_or("", |finding| finding.id), id, "{log}");
+        assert!(
+            found.iter().all(|finding| !finding.message.is_empty() && !finding.fix.is_empty()),
+            "{log}"
+        );
+        first_of_each.entry(id).or_insert(log);
+    }
+
+    assert_eq!(signature_rows().count() + 1, first_of_each.len(), "a signature has no wording");
+    insta::assert_snapshot!(first_of_each.values().map(described).collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn the_way_a_log_was_saved_changes_nothing() {
+    let lines: Vec<_> =
+        wordings().into_iter().filter(|(id, _)| !id.is_empty()).map(|(_, log)| log).collect();
+    let log = lines.join("\n") + "\n";
+    let each_line =
+        |change: fn(&str) -> String| log.lines().map(change).collect::<String>().into_bytes();
+    let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
+        format!("{mark}{log}").encode_utf16().flat_map(bytes).collect()
+    };
+    let expected = described(&log);
+    let forms: [Vec<u8>; 11] = [
+        each_line(|line| format!("{line}\r\n")),
+        each_line(|line| format!("\x1b[01;31m{}\x1b[0m\n", line.replace(' ', "\x1b[m\x1b[K "))),
+        each_line(|line| format!(" 10%|#  |\r100%|###|\r{line}\n")),
+        each_line(|line| format!("> > {line}\n")),
+        each_line(|line| format!("#8 12.34 {line}\n")),
+        each_line(|line| format!("2026-01-02T03:04:05.6789012Z {line}\n")),
+        log.lines()
+            .flat_map(|line| [b"\xff\xc3(\0\n", line.as_bytes(), b"\n"].concat())
+            .collect::<Vec<_>>()[1..]
+            .to_vec(),
+        format!("\u{feff}{log}").into_bytes(),
+        utf16("\u{feff}", u16::to_le_bytes),
+        utf16("\u{feff}", u16::to_be_bytes),
+        utf16("", u16::to_le_bytes),
+    ];
+    for (index, form) in forms.iter().enumerate() {
+        assert!(described(form) == expected, "form {index}");
+    }
+}
+
+#[test]
+fn a_message_is_found_across_blocks_in_one_endless_line() {
+    let message = "Unsupported gpu architecture 'compute_110'";
+    for before in [(1 << 20) - 2060, (1 << 20) - message.len() + 2, (1 << 20) - 10] {
+        let found = findings(["x".repeat(before), message.to_owned(), "y".repeat(5000)].concat());
+        assert!(
+            found.len() == 1
+                && found[0].message.contains("sm_110")
+                && found[0].evidence.len() < 600
+        );
+    }
+}
+
+#[test]
+fn what_the_log_reveals_shapes_the_fix() {
+    let thor = "NVIDIA Thor with CUDA capability sm_110 is not compatible with the current PyTorch installation.\n\
+                The current PyTorch install supports CUDA capabilities sm_80 sm_90.";
+    let nano = "File \"/usr/lib/python3.6/site-packages/torch/__init__.py\"\n\
+                ImportError: libcudart.so.10.0: cannot open shared object file";
+    let driver =
+        "torch: The NVIDIA driver on your system is too old (found version 11040). JetPack 5.1.2";
+    insta::assert_snapshot!([thor, nano, driver].map(described).join("\n"));
+}

@@ -1,0 +1,36 @@
+//! Facts or a log go in, and findings come out. Nothing here touches the machine.
+
+mod catalogue;
+mod checks;
+mod explain;
+mod observations;
+mod variables;
+
+pub(crate) use checks::{Diagnosis, diagnose};
+pub(crate) use explain::explain;
+pub(crate) use observations::*;
+use serde::Serialize;
+pub(crate) use variables::Setting;
+
+/// From worst to mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Severity {
+    /// Something does not work.
+    Error,
+    /// Something will not work when it is tried, or is slow.
+    Warning,
+    Note,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Finding {
+    /// Stable: the kind of failure, a dot, and the cause.
+    pub id: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    /// What was seen: a fact with its source, or the line of a log.
+    pub evidence: String,
+    /// Lines of advice. Those that start with two spaces are commands.
+    pub fix: String,
+}

@@ -1,0 +1,146 @@
+//! All that the checks judge, as plain data.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use gpusetup_machine::Machine;
+use gpusetup_profiles::{Cuda, Version};
+
+use crate::inspect::Judgement;
+
+/// The variables through which builds are told a GPU.
+pub(crate) const ARCH_VARIABLES: [&str; 9] = [
+    "GPUSETUP_ARCH",
+    "TORCH_CUDA_ARCH_LIST",
+    "CUPY_NVCC_GENERATE_CODE",
+    "CUDAARCHS",
+    "CMAKE_CUDA_ARCHITECTURES",
+    "CUDA_ARCH_BIN",
+    "CUDA_COMPUTE_CAP",
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
+];
+/// The other variables that checks read.
+pub(crate) const OTHER_VARIABLES: [&str; 4] =
+    ["CUDA_CACHE_DISABLE", "CUDA_CACHE_MAXSIZE", "CUDA_FORCE_PTX_JIT", "CUDA_VISIBLE_DEVICES"];
+
+/// What was seen, or why it could not be.
+pub(crate) type Seen<T> = Result<T, String>;
+
+#[derive(Debug)]
+pub(crate) struct Observations {
+    pub machine: Machine,
+    pub system: System,
+    /// What only the running machine shows.
+    pub live: Seen<Live>,
+    pub python: Seen<Python>,
+}
+
+/// What the files under any root show.
+#[derive(Debug)]
+pub(crate) struct System {
+    /// `None` if Docker is not installed.
+    pub docker: Option<Seen<Docker>>,
+    /// The L4T release that a container's own packages are from.
+    pub image_l4t: Option<Version>,
+    /// Each cuda-compat folder, with its CUDA and whether the loader searches it.
+    pub compat: Vec<(PathBuf, Cuda, bool)>,
+    /// The toolkit that builds will use, if it has an nvcc.
+    pub toolkit: Option<Toolkit>,
+    /// The major version of the g++ that nvcc will use.
+    pub gxx: Option<u32>,
+    /// Each `g++-N` that is installed.
+    pub other_gxx: Vec<u32>,
+    pub disk_swap: u64,
+    pub zram: u64,
+    pub power: Seen<Power>,
+    /// The least and the most that the GPU's clock may be now, in hertz.
+    pub clock: Seen<(u64, u64)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Docker {
+    pub has_runtime: bool,
+    pub is_default: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Toolkit {
+    pub dir: PathBuf,
+    pub cuda: Cuda,
+    pub has_header: bool,
+    /// By its own header.
+    pub newest_gcc: Option<u32>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Power {
+    pub current: u32,
+    /// The name of each mode, by its number.
+    pub modes: BTreeMap<u32, String>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Live {
+    pub has_driver: bool,
+    /// Why no context could be made.
+    pub gpu_error: Option<String>,
+    /// Each GPU device file that this user may not open, with its group.
+    pub denied: Vec<(PathBuf, String)>,
+    /// The variables that the checks care about, where set.
+    pub env: BTreeMap<&'static str, String>,
+    /// Each way of finding a toolkit, such as `PATH`, with what it leads to.
+    pub selected: Vec<(&'static str, PathBuf, Option<Cuda>)>,
+    /// The least free space among the folders that builds write to.
+    pub free_disk: Option<(PathBuf, u64)>,
+    pub jit_cache: Option<JitCache>,
+}
+
+#[derive(Debug)]
+pub(crate) struct JitCache {
+    pub dir: PathBuf,
+    pub is_writable: bool,
+    pub bytes: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Python {
+    pub program: PathBuf,
+    pub version: Version,
+    pub numpy: Option<String>,
+    /// Whether `import numpy` dies of an illegal instruction; `None` if it was not tried.
+    pub numpy_crashes: Option<bool>,
+    pub packages: Vec<Package>,
+}
+
+/// An installed GPU library.
+#[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are separate facts")]
+pub(crate) struct Package {
+    pub name: String,
+    pub version: String,
+    /// The library that it is a build of, such as `cupy` for `cupy-cuda11x`.
+    pub family: &'static str,
+    /// Whether it is of no use on a GPU without device code of its own.
+    pub needs_device_code: bool,
+    pub needs_numpy_1: bool,
+    /// The one Python that its wheel is for.
+    pub python: Option<Version>,
+    /// The CPU of its files, if that is not the machine's.
+    pub foreign_cpu: Option<String>,
+    pub links_cuda: bool,
+    pub has_device_code: bool,
+    /// Each file with device code, judged for the machine's GPU.
+    pub judgements: Vec<(String, Judgement)>,
+    pub missing: Vec<MissingLibrary>,
+    /// Each file that could not be read, with the reason.
+    pub unreadable: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct MissingLibrary {
+    pub name: String,
+    pub needed_by: String,
+    /// Another version of it that the loader does find.
+    pub instead: Option<String>,
+}

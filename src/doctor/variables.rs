@@ -1,0 +1,183 @@
+//! Turns what is known of a board into the variables that make a fix fit it.
+
+use std::collections::BTreeSet;
+
+use gpusetup_machine::Machine;
+use gpusetup_profiles::{Cuda, Profiles, Release, Sm, Version};
+
+use gpusetup_toolchain::Target;
+
+use super::catalogue::{CATALOGUE, PyTorchBuild, Variables};
+use crate::invocation::quote;
+
+/// What is known of the board that a finding is about.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Setting {
+    pub sm: Option<Sm>,
+    pub l4t: Option<Version>,
+    pub driver: Option<Cuda>,
+    /// The command that starts the user's Python.
+    pub python: Option<String>,
+    pub cuda_home: Option<std::path::PathBuf>,
+}
+
+impl Setting {
+    pub(crate) fn of(machine: &Machine, profiles: &Profiles) -> Self {
+        let newest = machine.toolkits.first().filter(|_| machine.cuda.is_none());
+        Self {
+            sm: machine.sm.as_ref().map(|sm| sm.value),
+            l4t: machine.credible_l4t(profiles).cloned(),
+            driver: machine.driver_cuda.as_ref().map(|cuda| cuda.value),
+            python: None,
+            cuda_home: newest.map(|toolkit| toolkit.dir.clone()),
+        }
+    }
+
+    /// Several targets, as from `--jetpack` alone, share all but their GPU.
+    pub(crate) fn of_targets(targets: &[Target]) -> Self {
+        let first = targets.first();
+        Self {
+            sm: first.filter(|_| targets.len() == 1).map(|target| target.sm),
+            l4t: first.and_then(|target| target.l4t.clone()),
+            driver: first.and_then(Target::known_driver),
+            ..Self::default()
+        }
+    }
+
+    /// Whether the GPU is known to be no Jetson's.
+    pub(super) fn is_desktop(&self, profiles: &Profiles) -> bool {
+        self.l4t.is_none() && self.sm.is_some_and(|sm| profiles.soc_with_sm(sm).is_none())
+    }
+
+    /// The releases that the board may run. An unlisted one counts as the one before it.
+    fn releases<'a>(&self, profiles: &'a Profiles) -> Vec<&'a Release> {
+        match (&self.l4t, self.sm) {
+            (Some(l4t), _) => {
+                profiles.releases().iter().rfind(|row| row.l4t <= *l4t).into_iter().collect()
+            }
+            (None, Some(sm)) => profiles.releases_for(sm).collect(),
+            (None, None) => profiles.releases().iter().collect(),
+        }
+    }
+
+    /// `extra` is what one finding knows beyond the board. It gives rise to further variables.
+    pub(super) fn variables(&self, extra: Variables, profiles: &Profiles) -> Variables {
+        let mut all = Variables::new();
+        let mut set = |name: &str, value: Option<String>| {
+            all.extend(value.map(|value| (name.to_owned(), value)));
+        };
+        let flag = |holds: bool| holds.then(String::new);
+        let stock = self.l4t.as_ref().and_then(|l4t| profiles.stock_cuda(l4t));
+        let driver = self.driver.or(stock);
+        let python = self.python.as_deref().unwrap_or("python3");
+        let releases = self.releases(profiles);
+        let newest_jetpack = releases.iter().rev().find_map(|row| row.jetpack.as_ref());
+
+        set("sm", self.sm.map(|sm| sm.to_string()));
+        set("sm_number", self.sm.map(|sm| sm.number().to_string()));
+        set("sm_dotted", self.sm.map(Sm::dotted));
+        set("desktop", flag(self.is_desktop(profiles)));
+        set("l4t", self.l4t.as_ref().map(Version::to_string));
+        set("jetpack_4", flag(newest_jetpack.is_some_and(|jetpack| jetpack.part(0) == 4)));
+        set("stock_cuda", stock.map(|cuda| cuda.to_string()));
+        set("driver_cuda", driver.map(|cuda| cuda.to_string()));
+        set("driver_number", driver.map(|cuda| (cuda.major * 1000 + cuda.minor * 10).to_string()));
+        set("cuda_major", driver.map(|cuda| cuda.major.to_string()));
+        set("cuda_11_or_later", flag(driver.is_some_and(|cuda| cuda.major >= 11)));
+        set("cuda_home", Some(self.cuda_home.as_ref().map_or("/usr/local/cuda".to_owned(), quote)));
+        set("python", Some(python.to_owned()));
+        set("python_36", flag(extra.get("log_python").is_some_and(|version| version == "3.6")));
+
+        // NVIDIA builds each wheel for one Python, so that narrows down the JetPack.
+        let stock_python = (extra.get("wheel_python").map(|minor| format!("3.{minor}")))
+            .or_else(|| extra.get("log_python").cloned())
+            .and_then(|version| version.parse::<Version>().ok());
+        let has_that_python = |row: &&Release| {
+            stock_python.is_some()
+                && profiles.series(&row.l4t).is_some_and(|series| series.python == stock_python)
+        };
+        let narrowed: Vec<_> = releases.iter().copied().filter(has_that_python).collect();
+        set(
+            "torch_builds",
+            torch_builds(if narrowed.is_empty() { &releases } else { &narrowed }, python),
+        );
+
+        if let Some(arch) = extra.get("arch").and_then(|arch| arch.parse::<Sm>().ok()) {
+            let mut knowing = profiles.toolkits().iter().filter(|row| row.sms.contains(&arch));
+            let range =
+                knowing.next().map(|first| (first.cuda, knowing.next_back().unwrap_or(first).cuda));
+            let newest = profiles.toolkits().last().map(|row| row.cuda);
+            set(
+                "arch_needs",
+                range.map(|(first, last)| {
+                    if Some(last) == newest {
+                        format!("CUDA {first} or newer")
+                    } else {
+                        format!("CUDA {first} to {last}")
+                    }
+                }),
+            );
+            set("arch_dotted", Some(arch.dotted()));
+            set("arch_is_own", flag(self.sm == Some(arch)));
+        }
+        if let Some(library) = extra.get("library") {
+            let origin = origin_of(library, profiles);
+            set("library_stem", library.split('.').next().map(quote));
+            set("library_cuda", origin.as_ref().map(|(cuda, _)| cuda.clone()));
+            set("library_jetpacks", origin.map(|(_, jetpacks)| jetpacks));
+            set("provider", provider_of(library).map(str::to_owned));
+        }
+        all.extend(extra);
+        all
+    }
+}
+
+pub(super) fn provider_of(library: &str) -> Option<&'static str> {
+    CATALOGUE
+        .providers
+        .iter()
+        .find(|(start, _)| library.starts_with(*start))
+        .map(|(_, how)| how.as_str())
+}
+
+fn torch_builds(releases: &[&Release], python: &str) -> Option<String> {
+    let build_for = |jetpack: &Version| {
+        CATALOGUE.pytorch.iter().rposition(|build| {
+            build.jetpack.part(0) == jetpack.part(0) && build.jetpack <= *jetpack
+        })
+    };
+    let fitting: BTreeSet<_> =
+        releases.iter().filter_map(|row| build_for(row.jetpack.as_ref()?)).collect();
+    let describe = |index: &usize| {
+        let PyTorchBuild { name, source, .. } = &CATALOGUE.pytorch[*index];
+        format!("{name}:\n  {python} -m pip install --upgrade {source}")
+    };
+    let builds = fitting.iter().map(describe).collect::<Vec<_>>().join("\n");
+    match fitting.len() {
+        0 => None,
+        1 => Some(format!("Install {builds}")),
+        _ => Some(format!(
+            "Install the PyTorch for your JetPack, which `gpusetup doctor` shows on the board.\n{builds}"
+        )),
+    }
+}
+
+/// The CUDA releases and the range of JetPacks that a library such as `libcudart.so.10.0` comes with.
+fn origin_of(library: &str, profiles: &Profiles) -> Option<(String, String)> {
+    let majors = profiles.cuda_majors_of(library);
+    // Up to CUDA 10 the name has the minor version too.
+    let exact = Cuda::leading(library.split_once(".so.")?.1).filter(|cuda| cuda.major <= 10);
+    let ships =
+        |cuda: Cuda| majors.contains(&cuda.major) && exact.is_none_or(|exact| exact == cuda);
+    let mut jetpacks = profiles
+        .releases()
+        .iter()
+        .filter(|row| row.cuda.is_some_and(ships))
+        .filter_map(|row| row.jetpack.as_ref());
+    let first = jetpacks.next()?;
+    let cuda = exact.map_or_else(
+        || majors.iter().map(u32::to_string).collect::<Vec<_>>().join(" or "),
+        |cuda| cuda.to_string(),
+    );
+    Some((cuda, format!("{first} to {}", jetpacks.next_back().unwrap_or(first))))
+}

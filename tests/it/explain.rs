@@ -1,0 +1,68 @@
+//! `gpusetup explain` as a command. The signatures have tests beside their code.
+
+use std::fs::File;
+
+use insta::assert_snapshot;
+
+use crate::support::{GPUSETUP, Sandbox, run};
+
+const LOG: &str =
+    "Traceback (most recent call last):\nAssertionError: Torch not compiled with CUDA enabled\n";
+
+#[test]
+fn the_fix_fits_the_board_that_it_runs_on_or_is_told() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("log", LOG)
+        .run("explain log")
+        .exits(1)
+        .says("for JetPack 4.6")
+        .says("for JetPack 7");
+    let told = sandbox.run("explain log --jetpack 5.1.2").transcript();
+    assert_snapshot!(told);
+    assert_eq!(sandbox.jetson("root", "tegra194", "35.4.1").run("explain log").transcript(), told);
+}
+
+#[test]
+fn a_jetsons_log_gets_no_advice_for_the_pc_that_reads_it() {
+    let mut sandbox = Sandbox::new();
+    let error = "CUDA driver version is insufficient for CUDA runtime version";
+    sandbox
+        .driver(90, 13000)
+        .write("pc", error)
+        .write("board", format!("nvidia@jetson:~$ ./app\n{error}"));
+    sandbox.run("explain pc").says("upgrade the NVIDIA driver").says("CUDA 13.0");
+    assert!(
+        !sandbox
+            .run("explain board")
+            .says("Never install a desktop driver")
+            .stdout
+            .contains("13.0")
+    );
+}
+
+#[test]
+fn standard_input_is_read_and_json_has_the_fixed_fields() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log", LOG);
+    for arguments in [&["explain", "--json"][..], &["explain", "--json", "-"]] {
+        let report = run(sandbox
+            .command(GPUSETUP)
+            .args(arguments)
+            .stdin(File::open(sandbox.path("log")).unwrap()))
+        .exits(1)
+        .json();
+        let finding = &report["findings"][0];
+        assert_eq!([&finding["id"], &finding["severity"]], ["wrong-wheel.cpu-only", "error"]);
+        assert!(
+            report["schema"] == 1 && finding["message"].is_string() && finding["fix"].is_string()
+        );
+    }
+}
+
+#[test]
+fn an_unknown_log_is_no_error_but_a_missing_one_is() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log", "all is well").run("explain log").exits(0).says("No known failure");
+    sandbox.run("explain nowhere").exits(2).says("cannot read nowhere");
+}
