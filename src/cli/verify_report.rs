@@ -140,7 +140,9 @@ pub(super) fn command_text(report: &command::Report, proof: &Proof) -> String {
 
 fn command_verdict(report: &command::Report, proof: &Proof) -> String {
     let sm = proof.gpu.sm;
-    let rebuild = format!("rebuild it with the flags that `gpusetup flags --arch {sm}` prints");
+    let rebuild = format!(
+        "find the file with `gpusetup inspect`, and rebuild it with the flags from `gpusetup flags --arch {sm}`"
+    );
     match (report.driver_jit, report.ending, report.used_gpu) {
         (Jit::Compiled, ..) => format!(
             "FAILED: the program has the driver compile code.\nhint: unless that is cuFFT, which compiles on its own, {rebuild}"

@@ -40,9 +40,11 @@ pub(super) struct Row {
     pub id: String,
     pub when: Option<String>,
     pub patterns: Vec<String>,
+    pub weak: Vec<String>,
     pub statuses: Vec<u32>,
     message: Vec<Part>,
     fix: Vec<Part>,
+    checked_fix: Option<Vec<Part>>,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +57,11 @@ enum Part {
 impl Row {
     pub(super) fn message(&self, variables: &Variables) -> String {
         render(&self.message, variables, " ")
+    }
+
+    /// The fix for a check, which knows the cause.
+    pub(super) fn checked_fix(&self, variables: &Variables) -> String {
+        render(self.checked_fix.as_ref().unwrap_or(&self.fix), variables, "\n")
     }
 
     pub(super) fn fix(&self, variables: &Variables) -> String {

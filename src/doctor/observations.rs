@@ -47,6 +47,10 @@ pub(crate) struct System {
     pub compat: Vec<(PathBuf, Cuda, bool)>,
     /// The toolkit that builds will use, if it has an nvcc.
     pub toolkit: Option<Toolkit>,
+    /// Whether `/usr/local/cuda` is a link that leads nowhere.
+    pub has_broken_link: bool,
+    /// A library of a desktop driver, which is named by its version.
+    pub desktop_driver: Option<PathBuf>,
     /// The major version of the g++ that nvcc will use.
     pub gxx: Option<u32>,
     /// Each `g++-N` that is installed.
@@ -124,6 +128,8 @@ pub(crate) struct Package {
     /// Whether it is of no use on a GPU without device code of its own.
     pub needs_device_code: bool,
     pub needs_numpy_1: bool,
+    /// The oldest NumPy that its metadata allows.
+    pub oldest_numpy: Option<Version>,
     /// The one Python that its wheel is for.
     pub python: Option<Version>,
     /// The CPU of its files, if that is not the machine's.
@@ -143,4 +149,6 @@ pub(crate) struct MissingLibrary {
     pub needed_by: String,
     /// Another version of it that the loader does find.
     pub instead: Option<String>,
+    /// A toolkit's folder that has it, and that the loader does not search.
+    pub off_path: Option<PathBuf>,
 }

@@ -49,6 +49,13 @@ impl Setting {
         self.l4t.is_none() && self.sm.is_some_and(|sm| profiles.soc_with_sm(sm).is_none())
     }
 
+    /// Whether the board is known to have JetPack 5 or later.
+    pub(super) fn has_new_jetpack(&self, profiles: &Profiles) -> bool {
+        self.releases(profiles)
+            .iter()
+            .all(|row| row.jetpack.as_ref().is_some_and(|jetpack| jetpack.part(0) >= 5))
+    }
+
     /// The releases that the board may run. An unlisted one counts as the one before it.
     fn releases<'a>(&self, profiles: &'a Profiles) -> Vec<&'a Release> {
         match (&self.l4t, self.sm) {
@@ -79,6 +86,7 @@ impl Setting {
         set("desktop", flag(self.is_desktop(profiles)));
         set("l4t", self.l4t.as_ref().map(Version::to_string));
         set("jetpack_4", flag(newest_jetpack.is_some_and(|jetpack| jetpack.part(0) == 4)));
+        set("new_jetpack", flag(self.has_new_jetpack(profiles)));
         set("stock_cuda", stock.map(|cuda| cuda.to_string()));
         set("driver_cuda", driver.map(|cuda| cuda.to_string()));
         set("driver_number", driver.map(|cuda| (cuda.major * 1000 + cuda.minor * 10).to_string()));
@@ -88,19 +96,7 @@ impl Setting {
         set("python", Some(python.to_owned()));
         set("python_36", flag(extra.get("log_python").is_some_and(|version| version == "3.6")));
 
-        // NVIDIA builds each wheel for one Python, so that narrows down the JetPack.
-        let stock_python = (extra.get("wheel_python").map(|minor| format!("3.{minor}")))
-            .or_else(|| extra.get("log_python").cloned())
-            .and_then(|version| version.parse::<Version>().ok());
-        let has_that_python = |row: &&Release| {
-            stock_python.is_some()
-                && profiles.series(&row.l4t).is_some_and(|series| series.python == stock_python)
-        };
-        let narrowed: Vec<_> = releases.iter().copied().filter(has_that_python).collect();
-        set(
-            "torch_builds",
-            torch_builds(if narrowed.is_empty() { &releases } else { &narrowed }, python),
-        );
+        set("torch_builds", torch_builds(&likeliest(releases, &extra, profiles), python));
 
         if let Some(arch) = extra.get("arch").and_then(|arch| arch.parse::<Sm>().ok()) {
             let mut knowing = profiles.toolkits().iter().filter(|row| row.sms.contains(&arch));
@@ -130,6 +126,30 @@ impl Setting {
         all.extend(extra);
         all
     }
+}
+
+/// Narrows down the releases by the Python in use and by the CUDA of a wheel that got as far as the GPU.
+fn likeliest<'a>(
+    mut releases: Vec<&'a Release>,
+    known: &Variables,
+    profiles: &Profiles,
+) -> Vec<&'a Release> {
+    let python = known
+        .get("wheel_python")
+        .map(|minor| format!("3.{minor}"))
+        .or_else(|| known.get("log_python").cloned());
+    let python = python.and_then(|version| version.parse::<Version>().ok());
+    let cuda_major = known.get("wheel_cuda").and_then(|major| major.parse().ok());
+    let has_that_python = |row: &&Release| {
+        python.is_some() && profiles.series(&row.l4t).is_some_and(|series| series.python == python)
+    };
+    let loads_that_wheel = |row: &&Release| row.cuda.map(|cuda| cuda.major) >= cuda_major;
+    for fits in [&has_that_python as &dyn Fn(&&Release) -> bool, &loads_that_wheel] {
+        if releases.iter().any(fits) {
+            releases.retain(fits);
+        }
+    }
+    releases
 }
 
 pub(super) fn provider_of(library: &str) -> Option<&'static str> {

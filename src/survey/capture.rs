@@ -5,17 +5,18 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use gpusetup_machine::{Machine, Root, Source, Touched};
-use gpusetup_profiles::{Cuda, Profiles, Version};
+use gpusetup_profiles::{Cuda, Profiles};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+
 use tempfile::TempDir;
 
+use super::scrub::{Pseudonyms, excerpt, is_about_the_board};
 use super::{loader::Loader, system};
 use crate::failure::{Failure, OnPath, Result};
 use crate::files;
@@ -74,8 +75,9 @@ fn pack(touched: &BTreeMap<PathBuf, Touched>, header: &Header) -> io::Result<Vec
         HEADER,
         json.as_slice(),
     )?;
+    let mut pseudonyms = Pseudonyms::default();
     for (path, what) in touched.iter().filter(|(path, _)| is_about_the_board(path)) {
-        let name = anonymous(path);
+        let name = pseudonyms.of(path);
         match what {
             Touched::Folder => archive.append_data(
                 &mut entry(tar::EntryType::Directory, 0o755, 0),
@@ -85,11 +87,7 @@ fn pack(touched: &BTreeMap<PathBuf, Touched>, header: &Header) -> io::Result<Vec
             Touched::Link(target) => {
                 // Relative, so that it stays inside the folder that it is unpacked in.
                 let up: PathBuf = name.iter().skip(1).map(|_| "..").collect();
-                let target = if target.is_absolute() {
-                    up.join(anonymous(target))
-                } else {
-                    anonymous(target)
-                };
+                let target = up.join(pseudonyms.of(&path.with_file_name("").join(target)));
                 archive.append_link(
                     &mut entry(tar::EntryType::Symlink, 0o777, 0),
                     name,
@@ -110,77 +108,6 @@ fn pack(touched: &BTreeMap<PathBuf, Touched>, header: &Header) -> io::Result<Vec
         }
     }
     archive.into_inner()?.finish()
-}
-
-/// A process's own files and cgroups describe a login or a container, and name them.
-fn is_about_the_board(path: &Path) -> bool {
-    let is_process = path
-        .strip_prefix("/proc")
-        .ok()
-        .and_then(|rest| rest.iter().next()?.to_str())
-        .is_some_and(|name| name == "self" || name.parse::<u32>().is_ok());
-    !is_process && !path.starts_with("/sys/fs")
-}
-
-/// The path without its leading slash, and without the name of any home folder.
-fn anonymous(path: &Path) -> PathBuf {
-    let mut names: Vec<_> = path
-        .components()
-        .filter(|part| *part != Component::RootDir)
-        .map(Component::as_os_str)
-        .collect();
-    if let Some(user) = names
-        .iter()
-        .position(|name| *name == "home" || *name == "media")
-        .and_then(|home| names.get_mut(home + 1))
-    {
-        *user = "user".as_ref();
-    }
-    names.into_iter().collect()
-}
-
-/// The part of a file that detection uses. Of a file that is not known here, nothing.
-fn excerpt(path: &Path, text: &str) -> String {
-    let lines = |starts: &[&str]| {
-        let kept = text
-            .lines()
-            .filter(|line| starts.iter().any(|start| line.trim_start().starts_with(start)));
-        kept.flat_map(|line| [line, "\n"]).collect::<String>()
-    };
-    let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    match path.file_name().and_then(|name| name.to_str()).unwrap_or_default() {
-        "compatible" | "model" | "nv_jetson_model" | "soc_id" | "family" | "tegra_chip_id" | "product_name" | "version.json" | "version.txt" | "min_freq" | "max_freq" => text.to_owned(),
-        "nv_tegra_release" => first_line.split(", GCID").next().unwrap_or_default().to_owned(),
-        "os-release" => lines(&["PRETTY_NAME="]),
-        "dgx-release" => lines(&["DGX_NAME="]),
-        "information" => lines(&["Model:"]),
-        "meminfo" => lines(&["MemTotal:", "MemAvailable:"]),
-        "cuda.h" => lines(&["#define CUDA_VERSION "]),
-        "host_config.h" => lines(&["#if __GNUC__ > "]),
-        "nvpmodel.conf" => lines(&["< POWER_MODEL"]),
-        "status" if path.starts_with("/var/lib/nvpmodel") => lines(&["pmode:"]),
-        "status" => {
-            let stanza = text.split("\n\n").find(|stanza| stanza.lines().any(|line| line.trim_end() == "Package: nvidia-l4t-core"));
-            let fields = stanza.unwrap_or_default().lines().filter(|line| ["Package:", "Status:", "Version:"].iter().any(|name| line.starts_with(name)));
-            fields.flat_map(|line| [line, "\n"]).collect()
-        }
-        // Whoever built a kernel or a driver is named after its version.
-        "version" => first_line.split_whitespace().find(|word| word.parse::<Version>().is_ok()).unwrap_or_default().to_owned(),
-        "osrelease" => {
-            let [kernel, l4t] = [Some(text), text.split_once("-l4t-r").map(|(_, rest)| rest)].map(|text| text.and_then(Version::leading));
-            kernel.map(|kernel| kernel.to_string()).unwrap_or_default() + &l4t.map(|l4t| format!("-l4t-r{l4t}")).unwrap_or_default()
-        }
-        "swaps" => {
-            let line = |line: &str| Some(format!("{} - {}\n", if line.starts_with("/dev/zram") { "/dev/zram" } else { "disk" }, line.split_whitespace().nth(2)?));
-            text.lines().filter_map(line).collect()
-        }
-        "daemon.json" => serde_json::from_str::<serde_json::Value>(text).map_or("?".repeat(usize::from(!first_line.is_empty())), |all| {
-            let runtime = all["runtimes"]["nvidia"].is_object().then(|| json!({}));
-            json!({ "runtimes": { "nvidia": runtime }, "default-runtime": (all["default-runtime"] == "nvidia").then_some("nvidia") }).to_string()
-        }),
-        _ if path.starts_with("/etc/ld.so.conf.d") || path.ends_with("ld.so.conf") => lines(&["/usr/local/cuda"]),
-        _ => String::new(),
-    }
 }
 
 /// A root that the user named: a folder, or a capture that is unpacked for as long as this lives.

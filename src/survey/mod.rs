@@ -5,6 +5,7 @@ mod live;
 mod loader;
 mod packages;
 mod python;
+mod scrub;
 mod system;
 
 use std::path::Path;

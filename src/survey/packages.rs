@@ -209,6 +209,10 @@ impl Reader<'_> {
                 .root
                 .read(installed.metadata.join("WHEEL"))
                 .and_then(|text| only_python(&text)),
+            oldest_numpy: self
+                .root
+                .read(installed.metadata.join("METADATA"))
+                .and_then(|text| oldest_numpy(&text)),
             ..Package::default()
         };
         let target = Target::of_machine(self.machine, self.profiles);
@@ -279,10 +283,24 @@ impl Reader<'_> {
                     name: name.clone(),
                     needed_by: file.to_owned(),
                     instead: self.loader.other_version(name, &own),
+                    off_path: self
+                        .machine
+                        .toolkits
+                        .iter()
+                        .map(|toolkit| toolkit.dir.join("lib64"))
+                        .find(|dir| self.root.resolve(dir.join(name)).is_some()),
                 });
             }
         }
     }
+}
+
+/// From a line such as `Requires-Dist: numpy<2.6,>=2.0`. One with a condition may not apply.
+fn oldest_numpy(metadata: &str) -> Option<Version> {
+    let mut limits = metadata.lines().filter_map(|line| line.strip_prefix("Requires-Dist: numpy"));
+    let limits =
+        limits.find(|rest| !rest.contains(';') && !rest.starts_with(char::is_alphabetic))?;
+    Version::leading(limits.split_once(">=")?.1.trim_start())
 }
 
 /// The Python of a wheel whose tags are like `cp38-cp38-linux_aarch64`. Other wheels suit several.

@@ -88,8 +88,10 @@ pub(super) fn on_disk(named: Option<&Path>, reader: &Reader) -> Result<Seen<Pyth
             .flat_map(|prefix| root.list(prefix.join("lib"), "python3."))
             .find_map(|dir| version_in(&dir))
     };
-    let Some(version) = root.resolve(program).and_then(|real| version_in(&real)).or_else(by_folder)
-    else {
+    let Some(version) = root.resolve(program).map_or_else(
+        || by_folder().filter(|_| named.is_none()),
+        |real| version_in(&real).or_else(by_folder),
+    ) else {
         return if named.is_some() {
             Err(not_a_python(program))
         } else {

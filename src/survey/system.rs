@@ -33,6 +33,16 @@ pub(super) fn observe(root: &Root, machine: &Machine, loader: &Loader) -> System
             .filter(|path| root.resolve(path).is_some())
             .filter_map(|path| gxx_major(path))
             .collect(),
+        has_broken_link: selected.is_none()
+            && root.list("/usr/local", "cuda").contains(&"/usr/local/cuda".into()),
+        desktop_driver: root.list("/usr/lib/aarch64-linux-gnu", "libcuda.so.").into_iter().find(
+            |path| {
+                let version =
+                    path.to_str().and_then(|path| Version::leading(path.split_once(".so.")?.1));
+                version.is_some_and(|version| version.part(0) >= 100)
+                    && root.resolve(path).is_some()
+            },
+        ),
         disk_swap,
         zram,
         power: power(root),

@@ -13,7 +13,7 @@ fn a_capture_gives_the_same_report_and_holds_no_names() {
         ("proc/device-tree/serial-number", "secret"),
         ("etc/hostname", "secret"),
         ("etc/nv_tegra_release", "# R35 (release), REVISION: 4.1, GCID: 1\n# flashed by alice\n"),
-        ("etc/ld.so.conf.d/mine.conf", "/home/alice/lib\n"),
+        ("etc/ld.so.conf.d/alice.conf", "/home/alice/lib\n/usr/local/cuda/lib64 # by alice\n"),
         ("proc/sys/kernel/osrelease", "5.10.120-alice"),
         ("proc/driver/nvidia/gpus/0/information", "Model: Xavier\nGPU UUID: secret\n"),
         ("home/alice/cuda/version.txt", "CUDA Version 11.8.0"),
@@ -26,7 +26,7 @@ fn a_capture_gives_the_same_report_and_holds_no_names() {
         .run("doctor --root root --capture board.tar.gz")
         .exits(0)
         .stdout
-        .replace("alice/", "user/");
+        .replace("/home/alice/", "/name1/name2/");
     assert_eq!(sandbox.run("doctor --root board.tar.gz").exits(0).stdout, original);
 
     fs::create_dir(sandbox.path("unpacked")).unwrap();

@@ -55,7 +55,7 @@ fn a_fitting_package_is_listed_and_no_program_of_the_root_is_run() {
         .says("torch  2.8.0  native")
         .says("No problems found.");
     assert!(!sandbox.path("ran").exists());
-    sandbox.run("doctor --root root --python /nowhere/bin/python").exits(2).says("is not a Python");
+    sandbox.run("doctor --root root --python /venv/bin/typo").exits(2).says("is not a Python");
 }
 
 #[test]
@@ -82,6 +82,11 @@ fn packages_that_do_not_go_together_are_found() {
         install(&sandbox, package, "cp310", &[87], &[]);
     }
     assert_eq!(findings(&sandbox), "python-deps.numpy-2 wrong-wheel.two-cupy");
+    sandbox.write(
+        &format!("{SITE}/cupy-13.6.0.dist-info/METADATA"),
+        "Requires-Dist: numpy<2.6,>=2.3\n",
+    );
+    assert!(findings(&sandbox).starts_with("python-deps.numpy-too-old"));
 }
 
 #[test]

@@ -111,6 +111,7 @@ fn relocatable_code_counts_only_where_the_linked_code_does_not_load() {
 fn a_library_that_picks_its_kernels_needs_only_some_native_code() {
     let file = holding("sm_72@11.4 | sm_90@11.8");
     assert_eq!(verdict(&file, "libcublasLt.so.11", "--arch 72"), "partial");
+    assert_eq!(verdict(&file, "libcusparse.so.12", "--arch 90"), "partial");
     assert_eq!(verdict(&file, "libcublasLt.so.11", "--arch 87"), "unusable!");
     assert_eq!(verdict(&holding("50@7.0"), "libcudnn_graph.so.9", "--arch 87"), "jit");
 }
@@ -204,6 +205,24 @@ fn damage_is_named_and_the_scan_goes_on_past_loops_fifos_and_sockets() {
     assert_snapshot!(
         sandbox.run("inspect d d/fifo missing --arch 72 --allow unusable").transcript()
     );
+}
+
+#[test]
+fn a_file_that_was_not_really_read_never_passes() {
+    let sandbox = Sandbox::new();
+    let mut zeroed = holding("sm_53@10.2");
+    zeroed[176..].fill(0);
+    let cut = format!("!<arch>\n{:48}{:<10}`\n\0\0\0\x01\0\0\0\x4c", "/", 8);
+    for (name, content) in [
+        ("a.so", &b""[..]),
+        ("a.whl", b"<html>"),
+        ("a.tgz", b"\x1f\x8b"),
+        ("b.so", &zeroed),
+        ("a.a", cut.as_bytes()),
+    ] {
+        sandbox.write(name, content).run(&format!("inspect --arch 87 {name}")).exits(2).says(name);
+    }
+    sandbox.write("notes", "text").run("inspect --arch 87 notes").exits(0).says("no-device-code");
 }
 
 #[test]

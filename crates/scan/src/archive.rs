@@ -4,7 +4,7 @@ use std::io;
 
 use object::archive::Header;
 
-use crate::input::{Input, Slice, damaged};
+use crate::input::{Input, Slice, check_range, damaged};
 
 pub(crate) fn for_each_member(
     input: &dyn Input,
@@ -22,8 +22,20 @@ pub(crate) fn for_each_member(
         // BSD's format puts a long name before the content.
         let name_size = header.name.strip_prefix(b"#1/").and_then(number).unwrap_or(0).min(size);
         offset += bytes.len() as u64;
+        if header.name.starts_with(b"/ ") {
+            check_index(&Slice::new(input, offset, size)?, input.size())?;
+        }
         visit(Slice::new(input, offset + name_size, size - name_size)?)?;
         offset += size.next_multiple_of(2);
     }
     Ok(())
+}
+
+/// The index of symbols lists members in order, so its last offset shows a cut between two of them.
+fn check_index(index: &dyn Input, archive_size: u64) -> io::Result<()> {
+    let word = |number: u64| {
+        let mut bytes = [0; 4];
+        index.read_at(4 * number, &mut bytes).map(|()| u64::from(u32::from_be_bytes(bytes)))
+    };
+    check_range(word(word(0)?)?, 1, archive_size)
 }

@@ -107,6 +107,9 @@ fn fatbin_sections(input: &dyn Input, header: &FileHeader64<LE>) -> io::Result<V
     let Some(names) = sections.get(names_index).filter(|_| names_index > 0) else {
         return Ok(Vec::new());
     };
+    if names.sh_type.get(LE) != elf::SHT_STRTAB {
+        return Err(damaged("its table of sections is damaged"));
+    }
     let names = bytes(input, names.sh_offset.get(LE), names.sh_size.get(LE))?;
 
     let mut found = Vec::new();

@@ -31,6 +31,29 @@ pub fn scan_bytes(path: &Path, bytes: &[u8], report: &mut dyn FnMut(Found)) {
     scan(path, &bytes, report);
 }
 
+/// Refuses a file that the user named, if it would wrongly pass for one without code.
+pub(crate) fn check_not_misread(path: &Path, input: &dyn Input) -> io::Result<()> {
+    const PACKED: [&[u8]; 5] =
+        [b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh", b"!<arch>\ndebian-binary"];
+    let start = input.up_to(0, START)?;
+    if start.iter().all(|byte| *byte == 0) {
+        Err(damaged("it is empty, or starts with nothing but zeros"))
+    } else if PACKED.iter().any(|magic| start.starts_with(magic))
+        || start.get(257..262) == Some(b"ustar")
+    {
+        Err(damaged(
+            "it is an archive of a kind that is not read; unpack it and inspect the folder",
+        ))
+    } else if path.extension() == Some("whl".as_ref())
+        && !start.starts_with(b"PK")
+        && !start.starts_with(b"\x7fELF")
+    {
+        Err(damaged("it is named as a wheel, but is no zip archive; download it again"))
+    } else {
+        Ok(())
+    }
+}
+
 pub(crate) fn scan(path: &Path, input: &dyn Input, report: &mut dyn FnMut(Found)) {
     Scanner { report, may_unpack: MAX_UNPACKED }.file(path, input, 0);
 }

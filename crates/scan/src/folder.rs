@@ -41,11 +41,11 @@ pub fn scan_path(path: &Path, report: &mut dyn FnMut(Found)) {
                 others.iter().rev().for_each(|entry| pending.push_front(entry.path()));
                 pending.extend(links.iter().map(|entry| entry.path()));
             } else if metadata.is_file() {
-                file::scan(
-                    &next,
-                    &OnDisk { file: File::open(&next)?, size: metadata.len() },
-                    report,
-                );
+                let input = OnDisk { file: File::open(&next)?, size: metadata.len() };
+                if is_named {
+                    file::check_not_misread(&next, &input)?;
+                }
+                file::scan(&next, &input, report);
             } else if is_named {
                 return Err(damaged("it is neither a file nor a folder"));
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Exam;
 use crate::doctor::Severity::{Error, Note, Warning};
-use crate::doctor::{Live, explain};
+use crate::doctor::{Finding, Live, explain};
 use crate::invocation::quote;
 
 pub(super) fn check(exam: &mut Exam) {
@@ -16,6 +16,17 @@ pub(super) fn check(exam: &mut Exam) {
     if let (None, Some(name)) = (&machine.sm, machine.soc.as_ref().or(machine.gpu.as_ref())) {
         let message = format!("gpusetup does not know the GPU of {}.", name.value);
         exam.report(("gpu.unlisted", Warning), message, name.source.to_string(), &[]);
+    }
+    if let Some(library) =
+        exam.seen.system.desktop_driver.as_ref().filter(|_| machine.soc.is_some())
+    {
+        let message = "A desktop driver is installed on this Jetson, and can hide its own.";
+        exam.report(
+            ("driver-too-old.mismatch", Warning),
+            message,
+            library.display().to_string(),
+            &[],
+        );
     }
     match exam.need("GPU access", live) {
         Some(live) if live.has_driver => context(exam, live),
@@ -63,15 +74,20 @@ fn context(exam: &mut Exam, live: &Live) {
     }
     // A PC may have the driver's library and no GPU.
     let severity = if exam.has_gpu() { Error } else { Warning };
+    let hiding = live.env.get("CUDA_VISIBLE_DEVICES").filter(|value| !value.starts_with('0'));
+    if let Some(value) = hiding.filter(|_| error.ends_with("(100)")) {
+        let evidence = format!("CUDA_VISIBLE_DEVICES={}; {error}", quote(value));
+        return exam.report(
+            ("gpu.hidden", severity),
+            "The environment hides the GPU from CUDA.",
+            evidence,
+            &[],
+        );
+    }
     let explained = explain(error.as_bytes(), &exam.setting, exam.profiles).unwrap_or_default();
     match explained.into_iter().next() {
         Some(finding) => {
-            let hiding = live
-                .env
-                .get("CUDA_VISIBLE_DEVICES")
-                .map(|value| format!("; CUDA_VISIBLE_DEVICES={}", quote(value)));
-            let evidence = format!("{error}{}", hiding.unwrap_or_default());
-            exam.diagnosis.findings.push(crate::doctor::Finding { severity, evidence, ..finding });
+            exam.diagnosis.findings.push(Finding { severity, evidence: error.clone(), ..finding });
         }
         None => exam.report(
             ("gpu.unavailable", severity),

@@ -98,7 +98,8 @@ impl Exam<'_> {
             .chain(container)
             .map(|(name, value)| (name.to_owned(), value));
         let variables = self.setting.variables(extra.collect(), self.profiles);
-        let fix = CATALOGUE.rows.iter().find(|row| row.id == id).map(|row| row.fix(&variables));
+        let fix =
+            CATALOGUE.rows.iter().find(|row| row.id == id).map(|row| row.checked_fix(&variables));
         let (message, evidence, fix) = (message.into(), evidence.into(), fix.unwrap_or_default());
         self.diagnosis.findings.push(Finding { id, severity, message, evidence, fix });
     }

@@ -16,12 +16,7 @@ pub(super) fn check(exam: &mut Exam) {
     if cupy.len() > 1 {
         let names = cupy.iter().map(|package| quote(&package.name)).collect::<Vec<_>>().join(" ");
         let message = "Several CuPy packages are installed, and they overwrite each other's files.";
-        exam.report(
-            ("wrong-wheel.two-cupy", Error),
-            message,
-            names.clone(),
-            &[("packages", names)],
-        );
+        exam.report(("wrong-wheel.two-cupy", Error), message, names, &[]);
     }
     if exam.setting.sm.is_none() && !python.packages.is_empty() {
         exam.skip("device code of Python packages", "the GPU is unknown");
@@ -62,8 +57,30 @@ fn numpy(exam: &mut Exam, python: &Python) {
             let message = "This NumPy is known to crash on JetPack 4 when it is imported.";
             exam.report(("python-deps.numpy-crash", Warning), message, "NumPy 1.19.5", &[]);
         }
-        None => exam.skip("importing NumPy", "it was not run, or did not end in time"),
+        None => exam.skip(
+            "importing NumPy",
+            exam.seen.live.as_ref().err().map_or("it did not end in time", String::as_str),
+        ),
         Some(false) => {}
+    }
+    let needs = python
+        .packages
+        .iter()
+        .filter_map(|package| Some((package.oldest_numpy.as_ref()?, package)));
+    if let Some((needed, package)) = needs
+        .max_by_key(|(needed, _)| *needed)
+        .filter(|(needed, _)| Version::leading(version).as_ref() < Some(needed))
+    {
+        let (message, evidence) = (
+            format!("{} needs NumPy {needed} or newer.", title(package)),
+            format!("NumPy {version}"),
+        );
+        exam.report(
+            ("python-deps.numpy-too-old", Error),
+            message,
+            evidence,
+            &[("numpy_needed", needed.to_string())],
+        );
     }
     let older: Vec<_> =
         python.packages.iter().filter(|package| package.needs_numpy_1).map(title).collect();
@@ -158,6 +175,10 @@ fn libraries(exam: &mut Exam, package: &Package) {
         let (id, cause) = match &missing.instead {
             // The driver has a check of its own.
             _ if missing.name.starts_with("libcuda.so") => continue,
+            _ if missing.off_path.is_some() => (
+                "missing-library.off-path",
+                "which is installed where the loader does not look".to_owned(),
+            ),
             Some(other) if is_cuda => (
                 "missing-library.cuda",
                 format!("and this machine has {other}: the wheel is for another CUDA"),
@@ -166,15 +187,17 @@ fn libraries(exam: &mut Exam, package: &Package) {
                 ("missing-library.add-on", "which is not installed".to_owned())
             }
             None if is_cuda => {
-                ("missing-library.cuda", "and no version of it is installed".to_owned())
+                ("missing-library.cuda", "and the loader finds no version of it".to_owned())
             }
             _ => ("missing-library.other", "which the loader cannot find".to_owned()),
         };
         // All the CUDA libraries go missing together, for one reason.
-        if id != "missing-library.cuda" || !reported.contains(&id) {
+        if !is_cuda || id == "missing-library.add-on" || !reported.contains(&id) {
             reported.push(id);
             let message = format!("{} needs {}, {cause}.", title(package), missing.name);
-            let variables = [about(package), ("library", quote(&missing.name))];
+            let mut variables = vec![about(package), ("library", quote(&missing.name))];
+            variables.extend(missing.instead.iter().map(|_| ("other_version", String::new())));
+            variables.extend(missing.off_path.iter().map(|dir| ("library_dir", quote(dir))));
             exam.report(
                 (id, Error),
                 message,

@@ -40,6 +40,8 @@ fn healthy() -> Observations {
             has_header: true,
             newest_gcc: None,
         }),
+        has_broken_link: false,
+        desktop_driver: None,
         gxx: Some(11),
         other_gxx: Vec::new(),
         disk_swap: 0,
@@ -138,6 +140,7 @@ impl Observations {
             name: name.into(),
             needed_by: "torch/_C.so".into(),
             instead: instead.map(Into::into),
+            off_path: None,
         };
         self.torch().missing.push(library);
     }
@@ -219,6 +222,8 @@ fn gpu_and_driver() {
                 },
                 |s| s.set("CUDA_VISIBLE_DEVICES", "0"),
             ),
+            (|s| _ = s.failing("cuInit failed with CUDA_ERROR_NO_DEVICE (100)"), |_| ()),
+            (|s| s.system.desktop_driver = Some("/usr/lib/libcuda.so.535.183.01".into()), |_| ()),
             (|s| _ = s.failing("the CUDA driver gave no answer"), |_| ()),
         ],
     );
@@ -266,6 +271,7 @@ fn toolkits() {
                 |s| (s.system.toolkit, s.machine.cuda) = (None, None),
                 |s| s.in_container().system.toolkit = None,
             ),
+            (|s| s.system.has_broken_link = true, |_| ()),
             (|s| s.live().selected.clear(), |_| ()),
             (|s| s.toolkit().has_header = false, |_| ()),
             (
@@ -388,6 +394,17 @@ fn python_packages() {
                 |s| s.lacking("libcuda.so.1", None),
             ),
             (|s| s.lacking("libcudss.so.0", None), |_| ()),
+            (
+                |s| {
+                    s.lacking("libcudart.so.11.0", None);
+                    s.torch().missing[0].off_path = Some("/usr/local/cuda-11.4/lib64".into());
+                },
+                |_| (),
+            ),
+            (
+                |s| s.torch().oldest_numpy = "2.0".parse().ok(),
+                |s| s.torch().oldest_numpy = "1.22".parse().ok(),
+            ),
             (|s| s.lacking("libfoo.so.1", None), |_| ()),
             (|s| old_numpy(s).numpy_crashes = Some(true), |s| _ = old_numpy(s)),
             (|s| old_numpy(s).numpy_crashes = None, |s| s.python().numpy_crashes = None),

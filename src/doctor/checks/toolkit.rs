@@ -12,7 +12,19 @@ pub(super) fn check(exam: &mut Exam) {
     if let Some(live) = exam.need("toolkit on PATH", &exam.seen.live) {
         selection(exam, live, toolkit);
     }
-    if exam.is_jetson()
+    if exam.seen.system.has_broken_link {
+        let newest = exam
+            .machine
+            .toolkits
+            .first()
+            .map(|installed| ("newest_toolkit", quote(&installed.dir)));
+        exam.report(
+            ("toolkit-not-found.broken-link", Warning),
+            "Builds will not find the CUDA toolkit.",
+            "/usr/local/cuda leads nowhere",
+            newest.as_slice(),
+        );
+    } else if exam.is_jetson()
         && toolkit.is_none()
         && exam.machine.toolkits.is_empty()
         && exam.machine.container.is_none()

@@ -17,11 +17,14 @@ use super::{Finding, Setting, Severity};
 /// The signatures' patterns, then the clues'.
 static MATCHER: LazyLock<Matcher> = LazyLock::new(|| {
     let of_clues = clues().map(|(_, pattern)| Pattern::new(std::slice::from_ref(pattern)));
-    Matcher::new(signature_rows().map(pattern_of).chain(of_clues).collect())
+    Matcher::new(signatures().map(pattern_of).chain(of_clues).collect())
 });
 
-fn signature_rows() -> impl Iterator<Item = &'static Row> {
-    CATALOGUE.rows.iter().filter(|row| !row.patterns.is_empty())
+/// Each row with whether its weak patterns are meant: the strong ones of all rows come first.
+fn signatures() -> impl Iterator<Item = (&'static Row, bool)> {
+    let strong =
+        CATALOGUE.rows.iter().filter(|row| !row.patterns.is_empty()).map(|row| (row, false));
+    strong.chain(CATALOGUE.rows.iter().filter(|row| !row.weak.is_empty()).map(|row| (row, true)))
 }
 
 /// Each pattern that reveals something, with the name of that.
@@ -40,7 +43,7 @@ pub(crate) fn explain(
 ) -> io::Result<Vec<Finding>> {
     let mut matcher = MATCHER.clone();
     text::for_each_block(log, |block, end| matcher.search(block, end))?;
-    let (signatures, clue_patterns) = matcher.patterns.split_at(signature_rows().count());
+    let (patterns, clue_patterns) = matcher.patterns.split_at(signatures().count());
 
     let mut revealed = Variables::new();
     for ((name, _), pattern) in clues().zip(clue_patterns) {
@@ -52,9 +55,16 @@ pub(crate) fn explain(
     let setting = setting_of_log(&mut revealed, setting, profiles);
 
     let (mut findings, mut reported) = (Vec::new(), Vec::<&Pattern>::new());
-    let applies =
-        |(row, _): &(&Row, _)| row.when.as_ref().is_none_or(|clue| revealed.contains_key(clue));
-    for (row, pattern) in signature_rows().zip(signatures).filter(applies) {
+    // From JetPack 5 on, an image has its own CUDA libraries, and only the driver comes from the host.
+    if revealed.contains_key("docker_build") && !setting.has_new_jetpack(profiles) {
+        revealed.insert("build_borrows_cuda".to_owned(), String::new());
+    }
+    let succeeded = revealed.contains_key("succeeded") && !revealed.contains_key("failed");
+    for ((row, is_weak), pattern) in signatures().zip(patterns) {
+        let applies = row.when.as_ref().is_none_or(|clue| revealed.contains_key(clue));
+        if !applies || (is_weak && (succeeded || !findings.is_empty())) {
+            continue;
+        }
         let unclaimed = pattern
             .hits
             .iter()
@@ -83,7 +93,10 @@ pub(crate) fn explain(
     Ok(findings)
 }
 
-fn pattern_of(row: &Row) -> Pattern {
+fn pattern_of((row, is_weak): (&Row, bool)) -> Pattern {
+    if is_weak {
+        return Pattern::new(&row.weak);
+    }
     let numbers = row.statuses.iter().map(u32::to_string).collect::<Vec<_>>().join("|");
     let by_number =
         (!numbers.is_empty()).then(|| CATALOGUE.status_pattern.replace("STATUS", &numbers));

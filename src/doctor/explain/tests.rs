@@ -35,7 +35,11 @@ fn every_wording_gets_its_finding_and_harmless_lines_get_none() {
         first_of_each.entry(id).or_insert(log);
     }
 
-    assert_eq!(signature_rows().count() + 1, first_of_each.len(), "a signature has no wording");
+    assert_eq!(
+        signatures().filter(|(_, is_weak)| !is_weak).count() + 1,
+        first_of_each.len(),
+        "a signature has no wording"
+    );
     insta::assert_snapshot!(first_of_each.values().map(described).collect::<Vec<_>>().join("\n"));
 }
 
