@@ -77,9 +77,20 @@ fn verdict(package: &Package) -> Option<Verdict> {
 
 fn to_json(seen: &Observations, diagnosis: &Diagnosis, root: &Root) -> Value {
     let python = seen.python.as_ref().ok().map(|python| {
-        let package = |package: &Package| json!({ "name": package.name, "version": package.version, "verdict": verdict(package) });
+        let package = |package: &Package| {
+            json!({
+                "name": package.name,
+                "version": package.version,
+                "verdict": verdict(package),
+            })
+        };
         let packages: Value = python.packages.iter().map(package).collect();
-        json!({ "program": python.program.to_string_lossy(), "version": python.version, "numpy": python.numpy, "packages": packages })
+        json!({
+            "program": python.program.to_string_lossy(),
+            "version": python.version,
+            "numpy": python.numpy,
+            "packages": packages,
+        })
     });
     let unreadable = root
         .unreadable()

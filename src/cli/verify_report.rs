@@ -143,25 +143,42 @@ fn command_verdict(report: &command::Report, proof: &Proof) -> String {
     let rebuild = format!(
         "find the file with `gpusetup inspect`, and rebuild it with the flags from `gpusetup flags --arch {sm}`"
     );
+    let has_own_kernels = report.cupy_kernels.max(report.pycuda_kernels) > Some(0);
     match (report.driver_jit, report.ending, report.used_gpu) {
         (Jit::Compiled, ..) => format!(
-            "FAILED: the program has the driver compile code.\nhint: unless that is cuFFT, which compiles on its own, {rebuild}"
+            "FAILED: the program has the driver compile code.\n\
+             hint: unless that is cuFFT, which compiles on its own, {rebuild}"
         ),
-        (Jit::Refused, ..) => {
-            format!("FAILED: the program has the driver compile code, for lack of native code for {sm}.\nhint: {rebuild}")
-        }
-        (_, Ending::TimedOut(_), _) => "FAILED: the program did not end.\nhint: if it only needs longer, raise --timeout".to_owned(),
+        (Jit::Refused, ..) => format!(
+            "FAILED: the program has the driver compile code, for lack of native code for {sm}.\n\
+             hint: {rebuild}"
+        ),
+        (_, Ending::TimedOut(_), _) => String::from(
+            "FAILED: the program did not end.\n\
+             hint: if it only needs longer, raise --timeout",
+        ),
         (_, ending, _) if !ending.succeeded() => format!(
-            "FAILED: the program failed.\nhint: if it speaks of JIT, \"no kernel image\", or error 209 or 223, {rebuild}"
+            "FAILED: the program failed.\n\
+             hint: if it speaks of JIT, \"no kernel image\", or error 209 or 223, {rebuild}"
         ),
-        (.., Some(false)) => "FAILED: the program never used the GPU, so this proves nothing.".to_owned(),
-        (Jit::Unknown, ..) => "FAILED: the program failed when it was run a second time.".to_owned(),
-        (.., None) => "Not proved: the driver compiled nothing, but the program may not have used the GPU.".to_owned(),
-        (Jit::Optional, ..) => "Passed: the program used the GPU, and works with JIT off.\n\
-             warning: with JIT allowed it has the driver compile code, most likely for cuFFT".to_owned(),
-_ if report.cupy_kernels.max(report.pycuda_kernels) > Some(0) => "Passed: the program used the GPU, and the driver compiled nothing.\n\
-             warning: CuPy or PyCUDA compiled kernels of its own, as it does once for each new operation"
-            .to_owned(),
-        _ => "Passed: the program used the GPU, and the driver compiled nothing.".to_owned(),
+        (.., Some(false)) => {
+            String::from("FAILED: the program never used the GPU, so this proves nothing.")
+        }
+        (Jit::Unknown, ..) => {
+            String::from("FAILED: the program failed when it was run a second time.")
+        }
+        (.., None) => String::from(
+            "Not proved: the driver compiled nothing, but the program may not have used the GPU.",
+        ),
+        (Jit::Optional, ..) => String::from(
+            "Passed: the program used the GPU, and works with JIT off.\n\
+             warning: with JIT allowed it has the driver compile code, most likely for cuFFT",
+        ),
+        _ if has_own_kernels => String::from(
+            "Passed: the program used the GPU, and the driver compiled nothing.\n\
+             warning: CuPy or PyCUDA compiled kernels of its own, \
+             as it does once for each new operation",
+        ),
+        _ => String::from("Passed: the program used the GPU, and the driver compiled nothing."),
     }
 }

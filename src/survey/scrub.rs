@@ -66,46 +66,91 @@ impl Pseudonyms {
     }
 }
 
+/// Files that describe only the hardware or the toolkit.
+const KEPT_WHOLE: [&str; 11] = [
+    "compatible",
+    "family",
+    "max_freq",
+    "min_freq",
+    "model",
+    "nv_jetson_model",
+    "product_name",
+    "soc_id",
+    "tegra_chip_id",
+    "version.json",
+    "version.txt",
+];
+
 /// The part of a file that detection uses. Of a file that is not known here, nothing.
 pub(super) fn excerpt(path: &Path, text: &str) -> String {
-    let lines = |starts: &[&str]| {
-        let kept = text
-            .lines()
-            .filter(|line| starts.iter().any(|start| line.trim_start().starts_with(start)));
-        kept.flat_map(|line| [line, "\n"]).collect::<String>()
-    };
     let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
     match path.file_name().and_then(|name| name.to_str()).unwrap_or_default() {
-        "compatible" | "model" | "nv_jetson_model" | "soc_id" | "family" | "tegra_chip_id" | "product_name" | "version.json" | "version.txt" | "min_freq" | "max_freq" => text.to_owned(),
+        name if KEPT_WHOLE.contains(&name) => text.to_owned(),
         "nv_tegra_release" => first_line.split(", GCID").next().unwrap_or_default().to_owned(),
-        "os-release" => lines(&["PRETTY_NAME="]),
-        "dgx-release" => lines(&["DGX_NAME="]),
-        "information" => lines(&["Model:"]),
-        "meminfo" => lines(&["MemTotal:", "MemAvailable:"]),
-        "cuda.h" => lines(&["#define CUDA_VERSION "]),
-        "host_config.h" => lines(&["#if __GNUC__ > "]),
-        "nvpmodel.conf" => lines(&["< POWER_MODEL"]),
-        "status" if path.starts_with("/var/lib/nvpmodel") => lines(&["pmode:"]),
-        "status" => {
-            let stanza = text.split("\n\n").find(|stanza| stanza.lines().any(|line| line.trim_end() == "Package: nvidia-l4t-core"));
-            let fields = stanza.unwrap_or_default().lines().filter(|line| ["Package:", "Status:", "Version:"].iter().any(|name| line.starts_with(name)));
-            fields.flat_map(|line| [line, "\n"]).collect()
-        }
+        "os-release" => lines_starting(text, &["PRETTY_NAME="]),
+        "dgx-release" => lines_starting(text, &["DGX_NAME="]),
+        "information" => lines_starting(text, &["Model:"]),
+        "meminfo" => lines_starting(text, &["MemTotal:", "MemAvailable:"]),
+        "cuda.h" => lines_starting(text, &["#define CUDA_VERSION "]),
+        "host_config.h" => lines_starting(text, &["#if __GNUC__ > "]),
+        "nvpmodel.conf" => lines_starting(text, &["< POWER_MODEL"]),
+        "status" if path.starts_with("/var/lib/nvpmodel") => lines_starting(text, &["pmode:"]),
+        "status" => l4t_package(text),
         // Whoever built a kernel or a driver is named after its version.
-        "version" => first_line.split_whitespace().find(|word| word.parse::<Version>().is_ok()).unwrap_or_default().to_owned(),
-        "osrelease" => {
-            let [kernel, l4t] = [Some(text), text.split_once("-l4t-r").map(|(_, rest)| rest)].map(|text| text.and_then(Version::leading));
-            kernel.map(|kernel| kernel.to_string()).unwrap_or_default() + &l4t.map(|l4t| format!("-l4t-r{l4t}")).unwrap_or_default()
+        "version" => first_line
+            .split_whitespace()
+            .find(|word| word.parse::<Version>().is_ok())
+            .unwrap_or_default()
+            .to_owned(),
+        "osrelease" => kernel_release(text),
+        "swaps" => text.lines().filter_map(swap_area).collect(),
+        "daemon.json" if !first_line.is_empty() => docker_runtimes(text),
+        _ if path.starts_with("/etc/ld.so.conf.d") || path.ends_with("ld.so.conf") => {
+            cuda_folders(text)
         }
-        "swaps" => {
-            let line = |line: &str| Some(format!("{} - {}\n", if line.starts_with("/dev/zram") { "/dev/zram" } else { "disk" }, line.split_whitespace().nth(2)?));
-            text.lines().filter_map(line).collect()
-        }
-        "daemon.json" => serde_json::from_str::<serde_json::Value>(text).map_or("?".repeat(usize::from(!first_line.is_empty())), |all| {
-            let runtime = all["runtimes"]["nvidia"].is_object().then(|| json!({}));
-            json!({ "runtimes": { "nvidia": runtime }, "default-runtime": (all["default-runtime"] == "nvidia").then_some("nvidia") }).to_string()
-        }),
-        _ if path.starts_with("/etc/ld.so.conf.d") || path.ends_with("ld.so.conf") => lines(&["/usr/local/cuda"]).lines().flat_map(|line| [line.split('#').next().unwrap_or_default(), "\n"]).collect(),
         _ => String::new(),
     }
+}
+
+fn lines_starting(text: &str, starts: &[&str]) -> String {
+    let is_kept = |line: &&str| starts.iter().any(|start| line.trim_start().starts_with(start));
+    text.lines().filter(is_kept).flat_map(|line| [line, "\n"]).collect()
+}
+
+fn l4t_package(dpkg_status: &str) -> String {
+    let is_name = |line: &str| line.trim_end() == "Package: nvidia-l4t-core";
+    let is_kept =
+        |line: &&str| ["Package:", "Status:", "Version:"].iter().any(|name| line.starts_with(name));
+    let stanza = dpkg_status.split("\n\n").find(|stanza| stanza.lines().any(is_name));
+    stanza.unwrap_or_default().lines().filter(is_kept).flat_map(|line| [line, "\n"]).collect()
+}
+
+fn kernel_release(text: &str) -> String {
+    let kernel = Version::leading(text).map(|kernel| kernel.to_string()).unwrap_or_default();
+    match text.split_once("-l4t-r").and_then(|(_, rest)| Version::leading(rest)) {
+        Some(l4t) => format!("{kernel}-l4t-r{l4t}"),
+        None => kernel,
+    }
+}
+
+fn swap_area(line: &str) -> Option<String> {
+    let kind = if line.starts_with("/dev/zram") { "/dev/zram" } else { "disk" };
+    Some(format!("{kind} - {}\n", line.split_whitespace().nth(2)?))
+}
+
+/// What is not JSON stays so, since `doctor` reports that.
+fn docker_runtimes(text: &str) -> String {
+    let Ok(settings) = serde_json::from_str::<serde_json::Value>(text) else {
+        return "?".to_owned();
+    };
+    let runtime = settings["runtimes"]["nvidia"].is_object().then(|| json!({}));
+    let default = (settings["default-runtime"] == "nvidia").then_some("nvidia");
+    json!({ "runtimes": { "nvidia": runtime }, "default-runtime": default }).to_string()
+}
+
+fn cuda_folders(linker_conf: &str) -> String {
+    lines_starting(linker_conf, &["/usr/local/cuda"])
+        .lines()
+        .flat_map(|line| [line.split('#').next().unwrap_or_default(), "\n"])
+        .collect()
 }

@@ -66,6 +66,7 @@ fn several_targets_and_ptx_are_all_there_and_fit_a_nano() {
 }
 
 #[test]
+#[ignore = "needs g++; .ci/run runs it"]
 fn thor_is_built_with_the_fetched_nvcc_and_packed_as_nvcc_would() {
     let dir = tempfile::tempdir().unwrap();
     assert_eq!(listed_code(&smoke("--board thor", dir.path())), ["sm_110.cubin"]);

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::nvidia::{self, build, kept, listed_code};
+use crate::support::nvidia::{self, build, listed_code};
 use crate::support::run;
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
@@ -64,13 +64,14 @@ fn installed_from_git_with_the_oldest_rust_it_needs_no_checkout() {
     let dir = tempfile::tempdir().unwrap();
     let search_path =
         format!("{}:{}", toolchain("rust/bin").display(), std::env::var("PATH").unwrap());
+    // No target folder is kept: cargo would reuse in it the crates of an earlier commit.
     let script = r#"
         git clone --quiet "$1" checkout
-        cargo install --quiet --locked --git "file://$PWD/checkout" --root . --target-dir "$2"
+        cargo install --quiet --locked --git "file://$PWD/checkout" --root .
         rm -rf checkout && mkdir empty && cd empty
         GPUSETUP_CACHE="$PWD/../cache" ../bin/gpusetup build --arch sm_72"#;
     let mut shell = nvidia::command("sh");
-    shell.args(["-ec", script, "sh", CHECKOUT]).arg(kept("install")).env("PATH", search_path);
+    shell.args(["-ec", script, "sh", CHECKOUT]).env("PATH", search_path);
     run(shell.current_dir(&dir)).exits(0);
     assert_eq!(listed_code(&dir.path().join("empty/gpusetup-out/gpusetup-smoke")), ["sm_72.cubin"]);
 }

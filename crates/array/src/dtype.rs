@@ -111,7 +111,9 @@ pub(crate) mod sealed {
     use crate::Result;
 
     pub trait Bytes: Sized {
+        #[doc(hidden)]
         fn bytes(values: &[Self]) -> &[u8];
+        #[doc(hidden)]
         fn fill(values: &mut [Self], read: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<()>;
     }
 }
