@@ -27,7 +27,7 @@ fn rows(machine: &Machine) -> Vec<Row> {
         let found = fact.map(|fact| (fact.value.to_string(), fact.source.to_string()));
         Row { key, label, found, is_expected }
     }
-    let is_jetson = machine.soc.is_some() || machine.l4t.is_some();
+    let is_jetson = machine.is_jetson();
     vec![
         row("board", "Board", machine.board.as_ref(), is_jetson),
         row("soc", "SoC", machine.soc.as_ref(), is_jetson),

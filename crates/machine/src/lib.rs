@@ -58,6 +58,11 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// Either sign is enough: a mounted image has no device tree, and a container may lack L4T.
+    pub fn is_jetson(&self) -> bool {
+        self.soc.is_some() || self.l4t.is_some()
+    }
+
     /// Reads the facts from the files under `root`.
     pub fn read(root: &Root, profiles: &Profiles) -> Self {
         let hardware = board::identify(root, profiles);

@@ -7,7 +7,7 @@ const CONFIGURATION: &str = "/etc/docker/daemon.json";
 
 pub(super) fn check(exam: &mut Exam) {
     // On other machines Docker's --gpus needs no runtime.
-    match (exam.is_jetson(), &exam.machine.container) {
+    match (exam.machine.is_jetson(), &exam.machine.container) {
         (false, _) => {}
         (true, None) => on_the_host(exam),
         (true, Some(_)) => inside(exam),

@@ -61,12 +61,8 @@ struct Exam<'a> {
 }
 
 impl Exam<'_> {
-    fn is_jetson(&self) -> bool {
-        self.machine.soc.is_some() || self.machine.l4t.is_some()
-    }
-
     fn has_gpu(&self) -> bool {
-        self.is_jetson() || self.machine.sm.is_some() || self.machine.gpu.is_some()
+        self.machine.is_jetson() || self.machine.sm.is_some() || self.machine.gpu.is_some()
     }
 
     /// JetPack 4 and earlier, whose containers borrow CUDA from the host.

@@ -122,7 +122,7 @@ fn wheel(exam: &mut Exam, package: &Package, python: &Version) {
         && package.unreadable.is_empty()
     {
         // A PC's owner may well have chosen that build.
-        let severity = if exam.is_jetson() { Error } else { Warning };
+        let severity = if exam.machine.is_jetson() { Error } else { Warning };
         let (id, message) = match package.family {
             "torchvision" => ("wrong-wheel.torchvision", format!("{title} has no GPU operators.")),
             _ => ("wrong-wheel.cpu-only", format!("{title} is a build for the CPU only.")),

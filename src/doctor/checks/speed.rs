@@ -13,7 +13,7 @@ const LARGEST_CACHE: u64 = 4 << 30;
 
 pub(super) fn check(exam: &mut Exam) {
     let system = &exam.seen.system;
-    if exam.is_jetson() {
+    if exam.machine.is_jetson() {
         if let Some(power) = exam.need("power mode", &system.power) {
             power_mode(exam, power);
         }
@@ -68,7 +68,8 @@ fn power_mode(exam: &mut Exam, power: &Power) {
 fn jit_cache(exam: &mut Exam, live: &Live) {
     let is_on = |name| live.env.get(name).is_some_and(|value| value == "1");
     let named_limit = live.env.get("CUDA_CACHE_MAXSIZE").and_then(|value| value.parse().ok());
-    let limit = named_limit.unwrap_or(if exam.is_jetson() { JETSON_CACHE } else { DESKTOP_CACHE });
+    let limit =
+        named_limit.unwrap_or(if exam.machine.is_jetson() { JETSON_CACHE } else { DESKTOP_CACHE });
     let enlarge = format!("export CUDA_CACHE_MAXSIZE={LARGEST_CACHE}");
     let (fault, evidence, command) = match &live.jit_cache {
         _ if is_on("CUDA_FORCE_PTX_JIT") => {

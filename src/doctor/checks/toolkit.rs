@@ -24,7 +24,7 @@ pub(super) fn check(exam: &mut Exam) {
             "/usr/local/cuda leads nowhere",
             newest.as_slice(),
         );
-    } else if exam.is_jetson()
+    } else if exam.machine.is_jetson()
         && toolkit.is_none()
         && exam.machine.toolkits.is_empty()
         && exam.machine.container.is_none()
