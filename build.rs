@@ -11,7 +11,7 @@ use toml::{Table, Value};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const ARRAY: &str = "crates/array";
-/// What a package needs in order to build. Its tests stay behind.
+/// What a package needs in order to build. Its tests and benchmarks stay behind.
 const CARRIED: [&str; 6] = ["build.rs", "src", "tables", "kernels", "smoke", "examples"];
 
 /// Each file by its path in the new workspace, and where it is now.
@@ -59,6 +59,7 @@ impl Pack {
     fn add_package(&mut self, from: &Path, to: &Path, extra: Table) -> Result<()> {
         let mut manifest = manifest(from)?;
         manifest.remove("dev-dependencies");
+        manifest.remove("bench");
         manifest.insert("lib".into(), Table::from_iter([("test".into(), false.into())]).into());
         manifest.extend(extra);
         let rewritten = self.out_dir.join(format!("manifest-{}.toml", self.files.len()));

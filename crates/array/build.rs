@@ -1,8 +1,23 @@
 //! Compiles the kernels for the chosen GPUs.
 
+/// Each is one module. The slowest come first, so that parallel jobs end together.
+const MODULES: [&str; 9] = [
+    "interpreter_64",
+    "interpreter_32",
+    "interpreter_complex",
+    "convolution",
+    "product",
+    "scan",
+    "random",
+    "selection",
+    "histogram",
+];
+/// An example has no build script of its own, as a program of yours would.
+const EXAMPLES: [&str; 2] = ["warp", "preprocess"];
+
 fn main() {
-    let modules = ["map_32", "map_64", "map_complex", "sum_32", "sum_64", "sum_complex", "random"];
     gpusetup_build::Kernels::new()
-        .files(modules.map(|name| format!("kernels/{name}.cu")))
+        .files(MODULES.map(|name| format!("kernels/{name}.cu")))
+        .files(EXAMPLES.map(|name| format!("examples/kernels/{name}.cu")))
         .compile();
 }

@@ -57,4 +57,6 @@ int cuDeviceGetAttribute(int* value, int attribute, int device) {
 SUCCEEDS(cuDeviceGet) SUCCEEDS(cuDeviceTotalMem_v2) SUCCEEDS(cuDevicePrimaryCtxRetain)
 SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxSynchronize) SUCCEEDS(cuMemAlloc_v2) SUCCEEDS(cuMemFree_v2)
 SUCCEEDS(cuMemcpyHtoD_v2) SUCCEEDS(cuMemcpyDtoH_v2) SUCCEEDS(cuModuleGetFunction)
-SUCCEEDS(cuFuncGetAttribute) SUCCEEDS(cuLaunchKernel)
+SUCCEEDS(cuFuncGetAttribute) SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuMemGetInfo_v2)
+SUCCEEDS(cuMemHostAlloc) SUCCEEDS(cuMemHostGetDevicePointer_v2) SUCCEEDS(cuMemFreeHost)
+SUCCEEDS(cuMemcpyAsync)

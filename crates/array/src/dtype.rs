@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use gpusetup_driver::Precision;
+
 use crate::{Complex, Result};
 
 /// The type of an array's elements.
@@ -80,8 +82,28 @@ impl DType {
         }
     }
 
-    /// The narrowest type that both convert to, as `numpy.promote_types` gives it.
-    pub(crate) fn promote(self, other: Self) -> Self {
+    /// The size of its floats, for cuFFT and cuBLAS.
+    pub(crate) fn precision(self) -> Precision {
+        if self.real() == Self::F32 { Precision::Single } else { Precision::Double }
+    }
+
+    /// `number`, rounded to `f32` if that is what this type is made of.
+    pub(crate) fn rounded(self, number: f64) -> f64 {
+        if self.real() == Self::F32 { f64::from(number as f32) } else { number }
+    }
+
+    pub(crate) fn is_whole(self) -> bool {
+        self.family() <= Family::Integer
+    }
+
+    pub(crate) fn is_complex(self) -> bool {
+        self.family() == Family::Complex
+    }
+
+    /// The type in which two arrays combine: the narrowest that both convert to, as
+    /// `numpy.promote_types` gives it.
+    #[must_use]
+    pub fn promote(self, other: Self) -> Self {
         let holds_both = |wide: &Self| wide.holds(self) && wide.holds(other);
         Self::ALL.into_iter().find(holds_both).unwrap_or(Self::Complex128)
     }

@@ -3,10 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use gpusetup_driver::Status;
-
 /// The result of every call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Returns an [`Error`] of some kind, with a message as `format!` takes it.
+macro_rules! refuse {
+    ($kind:ident, $($message:tt)+) => {
+        return Err($crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+)))
+    };
+}
+pub(crate) use refuse;
 
 /// A failure. Its message names the cause and, where there is one, the way out.
 #[derive(Clone)]
@@ -29,8 +35,22 @@ pub enum ErrorKind {
     WrongBuild,
     /// Memory is full.
     OutOfMemory,
-    /// Any other failure of the driver.
+    /// Any other failure of the driver, or of cuFFT or cuBLAS.
     Driver,
+    /// An axis or an index is out of range.
+    Index,
+    /// An argument has a value that makes no sense, such as a step of zero.
+    Value,
+    /// The array is a broadcast view and cannot be written, or the CPU is writing it.
+    Access,
+    /// A kernel of your own is not there, or the launch does not fit it.
+    Kernel,
+    /// cuFFT or cuBLAS is not installed.
+    NoLibrary,
+    /// Reading or writing failed.
+    Io,
+    /// A file is no `.npy` file, or is damaged.
+    Format,
 }
 
 impl Error {
@@ -41,8 +61,17 @@ impl Error {
     /// Not a `From`, which would make the driver's type part of this crate's interface.
     #[expect(clippy::needless_pass_by_value, reason = "made for `map_err`")]
     pub(crate) fn driver(error: gpusetup_driver::Error) -> Self {
-        let is_full = error.status() == Some(Status::OUT_OF_MEMORY);
-        Self::new(if is_full { ErrorKind::OutOfMemory } else { ErrorKind::Driver }, &error)
+        match &error {
+            _ if error.is_out_of_memory() => Self::new(ErrorKind::OutOfMemory, &error),
+            gpusetup_driver::Error::NoLibrary { .. } => Self::new(
+                ErrorKind::NoLibrary,
+                format!(
+                    "{error}; on a Jetson run `sudo apt install nvidia-jetpack`, and elsewhere set \
+                     CUDA_HOME or LD_LIBRARY_PATH to a CUDA toolkit that has it"
+                ),
+            ),
+            _ => Self::new(ErrorKind::Driver, &error),
+        }
     }
 
     /// What kind of failure this is.

@@ -2,46 +2,57 @@
 //! this crate is built, so the first result takes no longer than starting the GPU.
 //!
 //! ```no_run
-//! use gpusetup_array::{Array, Complex, DType, Rng};
+//! use gpusetup_array::{Array, Complex, DType, Rng, s};
 //!
 //! let noise = Rng::new(42).uniform([100], DType::F32)?;
-//! let signal: Vec<Complex<f32>> = noise.astype(DType::Complex64).to_vec()?;
+//! let spectrum: Vec<Complex<f32>> = noise.fft()?.to_vec()?;
 //!
 //! let sides = Array::from_slice([3], &[3.0, 4.0, 5.0])?;
 //! assert_eq!(sides.norm().item::<f64>()?, 7.0710678118654755);
 //!
 //! // Operators build an expression, and `eval` computes it in one pass over memory.
-//! let scaled = ((&noise - 0.5) * 4.0).sin().clip(0.0, 0.5).eval()?;
+//! let steps = noise.slice(s![1..])? - noise.slice(s![..-1])?;
+//! let scaled = (steps * 4.0).sin().clip(0.0, 0.5).eval()?;
 //! # Ok::<(), gpusetup_array::Error>(())
 //! ```
 //!
 //! An [`Array`] holds values on the GPU. An [`Expr`] is a computation that has not run yet; a
 //! mistake in it, such as shapes that do not broadcast, is the `Err` of its evaluation. There is no
 //! CPU fallback: without a GPU, making an array is an `Err`.
+//!
+//! | For | See |
+//! |---|---|
+//! | Reductions along axes | [`Along`] |
+//! | Views, and writing into them | [`Array::slice`], [`Array::assign`] |
+//! | Kernels of your own | [`Kernel`] |
+//! | Camera frames without a copy | [`SharedBuffer`] |
+//! | Timing, and memory | [`Timer`], [`Gpu`] |
+//!
+//! Everything is `Send` and `Sync`. Work from all threads runs in the order of the calls.
+//!
+//! The feature `ndarray` adds `Array::from_ndarray` and `Array::to_ndarray`.
 
 mod array;
-mod bytecode;
+mod custom;
+mod device;
 mod dtype;
+mod engine;
 mod error;
-mod evaluate;
 mod expr;
-mod gpu;
-mod graph;
-mod indexing;
-mod kernel;
-mod lower;
-mod operators;
-mod pool;
-mod random;
+mod layout;
+mod npy;
+mod routines;
 mod scalar;
-mod shape;
-mod typing;
+mod sync;
 
-pub use array::Array;
+pub use array::{Array, ReadGuard, SharedBuffer, WriteGuard};
+pub use custom::{Argument, Grid, Kernel};
+pub use device::{Gpu, MemoryUsage, Timer};
 pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result};
-pub use expr::Expr;
-pub use gpu::Gpu;
+pub use expr::{Along, Expr};
+pub use layout::{Axes, Slice};
 /// `Complex<f32>` is NumPy's `complex64`, and `Complex<f64>` its `complex128`.
 pub use num_complex::Complex;
-pub use random::Rng;
+pub use routines::{ConvolveMode, Histogram, Rng};
+pub use scalar::Real;

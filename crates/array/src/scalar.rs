@@ -35,6 +35,11 @@ impl Scalar {
         }
     }
 
+    /// Whether `dtype` is of its own family or a later one, and wide enough.
+    pub(crate) fn fits(self, dtype: DType) -> bool {
+        self.default_dtype().family() <= dtype.family() && self.bits_as(dtype).is_ok()
+    }
+
     /// Its value as an element of `dtype`, which is of its own family or a later one.
     pub(crate) fn bits_as(self, dtype: DType) -> Result<Bits> {
         let (whole, Complex { re, im }) = match self {
@@ -60,6 +65,38 @@ impl Scalar {
         })
     }
 }
+
+/// An integer or a float of any of Rust's types up to 64 bits.
+pub trait Real: sealed::Widen + Copy {}
+
+pub(crate) mod sealed {
+    pub trait Widen {
+        /// The value if the type is an integer type.
+        #[doc(hidden)]
+        fn whole(self) -> Option<i128>;
+        #[doc(hidden)]
+        fn float(self) -> f64;
+    }
+}
+
+macro_rules! reals {
+    ($is_whole:literal: $($type:ty),*) => {$(
+        impl Real for $type {}
+
+        #[allow(clippy::cast_lossless)]
+        impl sealed::Widen for $type {
+            fn whole(self) -> Option<i128> {
+                $is_whole.then_some(self as i128)
+            }
+
+            fn float(self) -> f64 {
+                self as f64
+            }
+        }
+    )*};
+}
+reals!(true: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+reals!(false: f32, f64);
 
 pub(crate) fn bits<T: Element>(value: T) -> Bits {
     let mut words = [0; 4];

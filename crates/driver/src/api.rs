@@ -5,14 +5,15 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
+use crate::library::{functions, reason};
 use crate::{Error, Status};
 
 /// An opaque pointer of the driver's. It locks its own objects, so any thread may pass one.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub(crate) struct Handle(*mut c_void);
+pub(crate) struct Handle(pub *mut c_void);
 
-// SAFETY: the pointer is never followed on this side, and the driver API is thread-safe.
+// SAFETY: it is only a value; the driver API is thread-safe, and following it is unsafe.
 unsafe impl Send for Handle {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Handle {}
@@ -21,41 +22,10 @@ impl Handle {
     pub(crate) const NULL: Self = Self(std::ptr::null_mut());
 }
 
-/// Declares each function with its type from `cuda.h`, and a method that turns its status into a
-/// `Result`. The methods are as unsafe as the functions.
-macro_rules! functions {
-    ($($method:ident = $symbol:ident($($argument:ident: $type:ty),*);)*) => {
-        #[derive(Debug)]
-        pub(crate) struct Api {
-            $($method: unsafe extern "C" fn($($type),*) -> c_int,)*
-            error_name: unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int,
-            _library: Library,
-        }
-
-        impl Api {
-            fn resolve(library: Library) -> Result<Self, libloading::Error> {
-                // SAFETY: the types are those of `cuda.h`, and the struct keeps the library loaded.
-                unsafe {
-                    Ok(Self {
-                        $($method: *library.get(stringify!($symbol))?,)*
-                        error_name: *library.get("cuGetErrorName")?,
-                        _library: library,
-                    })
-                }
-            }
-
-            $(
-                #[allow(clippy::too_many_arguments)]
-                pub(crate) unsafe fn $method(&self, $($argument: $type),*) -> Result<(), Error> {
-                    // SAFETY: the caller upholds the contract of the C function.
-                    self.check(stringify!($symbol), unsafe { (self.$method)($($argument),*) })
-                }
-            )*
-        }
-    };
-}
-
 functions! {
+    Api;
+    #[expect(dead_code, reason = "`failure` calls the function itself")]
+    error_name = cuGetErrorName(code: c_int, name: *mut *const c_char);
     init = cuInit(flags: c_uint);
     version = cuDriverGetVersion(version: *mut c_int);
     device = cuDeviceGet(device: *mut c_int, ordinal: c_int);
@@ -67,6 +37,11 @@ functions! {
     synchronize = cuCtxSynchronize();
     allocate = cuMemAlloc_v2(address: *mut u64, size: usize);
     free = cuMemFree_v2(address: u64);
+    free_memory = cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
+    allocate_host = cuMemHostAlloc(pointer: *mut Handle, size: usize, flags: c_uint);
+    map_host = cuMemHostGetDevicePointer_v2(address: *mut u64, pointer: Handle, flags: c_uint);
+    free_host = cuMemFreeHost(pointer: Handle);
+    copy = cuMemcpyAsync(to: u64, from: u64, size: usize, stream: Handle);
     upload = cuMemcpyHtoD_v2(to: u64, from: *const u8, size: usize);
     download = cuMemcpyDtoH_v2(to: *mut u8, from: u64, size: usize);
     load_module = cuModuleLoadData(module: *mut Handle, image: *const u8);
@@ -88,24 +63,18 @@ impl Api {
         let load = || {
             // SAFETY: the driver's initialisers ask nothing of the program that loads it.
             let library = unsafe { Library::new("libcuda.so.1") };
-            library.and_then(Self::resolve).map_err(|error| {
-                let detail = std::error::Error::source(&error).map(ToString::to_string);
-                Error::NoDriver(detail.unwrap_or_else(|| error.to_string()))
-            })
+            library.and_then(Self::resolve).map_err(|error| Error::NoDriver(reason(&error)))
         };
         API.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
-    fn check(&self, call: &'static str, code: c_int) -> Result<(), Error> {
-        if code == 0 {
-            return Ok(());
-        }
+    fn failure(&self, call: &'static str, code: c_int) -> Error {
         let mut name = std::ptr::null();
         // SAFETY: the driver stores a static C string in `name`, or leaves it null.
         let name = unsafe {
             (self.error_name)(code, &raw mut name);
             (!name.is_null()).then(|| std::ffi::CStr::from_ptr(name).to_string_lossy().into_owned())
         };
-        Err(Error::Failed { call, status: Status(code), name })
+        Error::Failed { call, status: Status(code), name }
     }
 }

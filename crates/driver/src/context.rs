@@ -28,6 +28,14 @@ impl Context {
         unsafe { self.enter()?.synchronize() }
     }
 
+    /// The bytes that the driver counts as free. On a Jetson that leaves out the page cache.
+    pub fn free_memory(self) -> Result<usize, Error> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: each pointer is valid for one write.
+        unsafe { self.enter()?.free_memory(&raw mut free, &raw mut total) }?;
+        Ok(free)
+    }
+
     /// Makes the context current. Other code may change that at any time, so every call does this.
     pub(crate) fn enter(self) -> Result<&'static Api, Error> {
         // SAFETY: the context is never released.

@@ -5,6 +5,7 @@ use std::ffi::c_int;
 use crate::Error;
 use crate::api::Api;
 
+const INTEGRATED: c_int = 18;
 const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 const COMPUTE_CAPABILITY_MINOR: c_int = 76;
 
@@ -23,6 +24,8 @@ pub struct Device {
     pub sm: u32,
     /// Its memory in bytes. A Jetson's is the CPU's too.
     pub memory: usize,
+    /// Whether it shares that memory with the CPU.
+    pub is_integrated: bool,
 }
 
 impl Driver {
@@ -43,6 +46,7 @@ impl Driver {
     pub fn first_device(self) -> Result<Device, Error> {
         let api = self.0;
         let (mut handle, mut major, mut minor, mut memory, mut name) = (0, 0, 0, 0, [0; 256]);
+        let mut integrated = 0;
         // SAFETY: each pointer is valid for one write, and `name` for more than its stated size.
         unsafe {
             api.init(0)?;
@@ -50,10 +54,12 @@ impl Driver {
             api.device_name(name.as_mut_ptr(), 255, handle)?;
             api.device_attribute(&raw mut major, COMPUTE_CAPABILITY_MAJOR, handle)?;
             api.device_attribute(&raw mut minor, COMPUTE_CAPABILITY_MINOR, handle)?;
+            api.device_attribute(&raw mut integrated, INTEGRATED, handle)?;
             api.device_memory(&raw mut memory, handle)?;
         }
         let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
         let sm = major.unsigned_abs() * 10 + minor.unsigned_abs();
-        Ok(Device { api, handle, name: String::from_utf8_lossy(name).into_owned(), sm, memory })
+        let name = String::from_utf8_lossy(name).into_owned();
+        Ok(Device { api, handle, name, sm, memory, is_integrated: integrated != 0 })
     }
 }

@@ -17,6 +17,8 @@ impl Status {
     pub const JIT_COMPILER_NOT_FOUND: Self = Self(221);
     /// `CUDA_ERROR_JIT_COMPILATION_DISABLED`.
     pub const JIT_DISABLED: Self = Self(223);
+    /// `CUDA_ERROR_NOT_FOUND`: a module has no kernel of that name.
+    pub const NOT_FOUND: Self = Self(500);
 }
 
 /// A failure of the driver.
@@ -24,7 +26,23 @@ impl Status {
 pub enum Error {
     /// The library cannot be loaded, for the loader's reason.
     NoDriver(String),
-    /// A call returned an error.
+    /// A library of the toolkit cannot be loaded.
+    NoLibrary {
+        /// Such as `cuFFT`.
+        name: &'static str,
+        /// The files that were looked for, or why one of them does not load.
+        reason: String,
+    },
+    /// A call of such a library returned an error.
+    LibraryFailed {
+        /// The function.
+        call: &'static str,
+        /// What it returned.
+        code: i32,
+        /// The library's name for that.
+        name: Option<&'static str>,
+    },
+    /// A call of the driver returned an error.
     Failed {
         /// The function.
         call: &'static str,
@@ -39,9 +57,15 @@ impl Error {
     /// The driver's status, if it got as far as giving one.
     pub fn status(&self) -> Option<Status> {
         match self {
-            Self::NoDriver(_) => None,
             Self::Failed { status, .. } => Some(*status),
+            _ => None,
         }
+    }
+
+    /// Whether the driver or a library found no room.
+    pub fn is_out_of_memory(&self) -> bool {
+        matches!(self, Self::LibraryFailed { name: Some("ALLOC_FAILED"), .. })
+            || self.status() == Some(Status::OUT_OF_MEMORY)
     }
 }
 
@@ -49,6 +73,10 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoDriver(reason) => write!(f, "there is no CUDA driver here ({reason})"),
+            Self::NoLibrary { name, reason } => write!(f, "{name} cannot be loaded ({reason})"),
+            Self::LibraryFailed { call, code, name } => {
+                write!(f, "{call} failed with {} ({code})", name.unwrap_or("an error"))
+            }
             Self::Failed { call, status: Status(code), name } => {
                 write!(f, "{call} failed with {} ({code})", name.as_deref().unwrap_or("an error"))
             }

@@ -1,18 +1,24 @@
-//! The CUDA driver API, loaded at run time. Every call exists in CUDA 10.0, so one program starts
-//! on any JetPack, and on a machine with no driver.
+//! The CUDA driver API, cuFFT and cuBLAS, each loaded at run time. Every call exists in CUDA 10.0,
+//! so one program starts on any JetPack, and on a machine with no driver.
 //!
 //! Internal to gpusetup: its interface may change in any release.
 #![expect(unsafe_code, reason = "this crate is the one home of the driver's calls")]
 
 mod api;
+mod blas;
 mod context;
 mod device;
 mod error;
+mod fft;
+mod library;
 mod memory;
 mod module;
 
+pub use blas::{Blas, BlasSession, Product};
 pub use context::Context;
 pub use device::{Device, Driver};
 pub use error::{Error, Status};
+pub use fft::{Fft, FftKind, FftPlan, FftProblem};
+pub use library::{Precision, Search};
 pub use memory::Memory;
 pub use module::{Function, Launch, Module};

@@ -1,22 +1,42 @@
-//! Memory on the GPU.
+//! Memory that the GPU can reach.
 
+use std::ffi::c_uint;
+use std::ptr;
+
+use crate::api::{Api, Handle};
 use crate::{Context, Error};
 
-/// An allocation on the GPU, freed on drop. Its content starts out undefined.
+const HOST_ALLOC_DEVICE_MAP: c_uint = 2;
+
+/// An allocation, freed on drop. Its content starts out undefined.
 #[derive(Debug)]
 pub struct Memory {
     context: Context,
     address: u64,
+    /// The same bytes as the CPU sees them, if it does.
+    host: Option<Handle>,
     size: usize,
 }
 
 impl Memory {
-    /// Allocates `size` bytes, aligned to at least 256.
+    /// Allocates `size` bytes for the GPU alone, aligned to at least 256.
     pub fn new(context: Context, size: usize) -> Result<Self, Error> {
         let mut address = 0;
         // SAFETY: the pointer is valid for one write. The driver refuses a size of zero.
         unsafe { context.enter()?.allocate(&raw mut address, size.max(1)) }?;
-        Ok(Self { context, address, size })
+        Ok(Self { context, address, host: None, size })
+    }
+
+    /// Allocates pinned memory that is mapped for both processors. Unlike managed memory, the CPU
+    /// of a Jetson may touch it while kernels work on something else.
+    pub fn shared(context: Context, size: usize) -> Result<Self, Error> {
+        let (api, mut host) = (context.enter()?, Handle::NULL);
+        // SAFETY: the pointer is valid for one write.
+        unsafe { api.allocate_host(&raw mut host, size.max(1), HOST_ALLOC_DEVICE_MAP) }?;
+        let mut memory = Self { context, address: 0, host: Some(host), size };
+        // SAFETY: the pointer is valid for one write, and `host` was allocated to be mapped.
+        unsafe { api.map_host(&raw mut memory.address, host, 0) }?;
+        Ok(memory)
     }
 
     /// Its address, for kernels.
@@ -24,29 +44,52 @@ impl Memory {
         self.address
     }
 
+    /// Its address for the CPU, if it is [`shared`](Self::shared).
+    pub fn host_pointer(&self) -> Option<*mut u8> {
+        self.host.map(|host| host.0.cast())
+    }
+
     /// Its size in bytes.
     pub fn size(&self) -> usize {
         self.size
     }
 
-    /// Copies `bytes` to its start, after all work so far.
+    /// Copies `bytes` to `offset`, after all work so far.
     ///
     /// # Panics
     /// If they do not fit.
-    pub fn upload(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        assert!(bytes.len() <= self.size, "upload past the end of an allocation");
+    pub fn upload(&mut self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        let (api, to) = (self.context.enter()?, self.locate(offset, bytes.len()));
         // SAFETY: both ranges are valid, and the call is done with `bytes` when it returns.
-        unsafe { self.context.enter()?.upload(self.address, bytes.as_ptr(), bytes.len()) }
+        unsafe { api.upload(to, bytes.as_ptr(), bytes.len()) }
     }
 
-    /// Fills `bytes` from its start, after all work so far.
+    /// Fills `bytes` from `offset`, after all work so far.
     ///
     /// # Panics
-    /// If there are more of them than it holds.
-    pub fn download(&self, bytes: &mut [u8]) -> Result<(), Error> {
-        assert!(bytes.len() <= self.size, "download past the end of an allocation");
-        // SAFETY: both ranges are valid, and the copy is complete when the call returns.
-        unsafe { self.context.enter()?.download(bytes.as_mut_ptr(), self.address, bytes.len()) }
+    /// If it does not hold that many.
+    pub fn download(&self, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
+        let (api, from) = (self.context.enter()?, self.locate(offset, bytes.len()));
+        let Some(host) = self.host_pointer() else {
+            // SAFETY: both ranges are valid, and the copy is complete when the call returns.
+            return unsafe { api.download(bytes.as_mut_ptr(), from, bytes.len()) };
+        };
+        self.context.synchronize()?;
+        // SAFETY: both ranges are valid, and no kernel is writing to them any more.
+        unsafe { ptr::copy(host.add(offset), bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    /// Starts to copy as much of `source` as both hold, after all work so far.
+    pub fn copy_from(&mut self, source: &Self) -> Result<(), Error> {
+        let (api, size) = (self.context.enter()?, self.size.min(source.size));
+        // SAFETY: both ranges are valid, and neither is freed before the GPU is idle.
+        unsafe { api.copy(self.address, source.address, size, Handle::NULL) }
+    }
+
+    fn locate(&self, offset: usize, length: usize) -> u64 {
+        assert!(offset <= self.size && length <= self.size - offset, "past an allocation's end");
+        self.address + offset as u64
     }
 }
 
@@ -54,7 +97,10 @@ impl Drop for Memory {
     fn drop(&mut self) {
         // Kernels may still use it. A failure means that the context is lost, with all its memory.
         let idle = self.context.synchronize().and_then(|()| self.context.enter());
-        // SAFETY: the address came from `allocate`, and nothing uses it any more.
-        idle.and_then(|api| unsafe { api.free(self.address) }).ok();
+        // SAFETY: each address came from the matching call, and nothing uses it any more.
+        let free = |api: &Api| unsafe {
+            self.host.map_or_else(|| api.free(self.address), |host| api.free_host(host))
+        };
+        idle.and_then(free).ok();
     }
 }

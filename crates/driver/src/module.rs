@@ -27,10 +27,10 @@ pub struct Function {
 /// The size of a launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch {
-    /// Blocks in the grid.
-    pub blocks: u32,
-    /// Threads in a block.
-    pub threads: u32,
+    /// Blocks in the grid, along x, y and z.
+    pub blocks: [u32; 3],
+    /// Threads in a block, likewise.
+    pub threads: [u32; 3],
     /// Dynamic shared memory for each block.
     pub shared_bytes: u32,
 }
@@ -79,12 +79,12 @@ impl Function {
         unsafe {
             api.launch(
                 self.handle,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
+                blocks[0],
+                blocks[1],
+                blocks[2],
+                threads[0],
+                threads[1],
+                threads[2],
                 shared_bytes,
                 stream,
                 values,

@@ -1,8 +1,9 @@
 // An interpreter's register: LANES elements of one thread, each in WORDS untyped 32-bit words.
 #pragma once
+#include "bytecode.cuh"
 #include "complex.cuh"
 
-// Each module picks its interpreter. All have registers of 32 bytes.
+// Each module picks its interpreter. All have registers of GROUPS times 16 bytes.
 #if defined(INTERPRETER_32)
 #define WORDS 1
 #elif defined(INTERPRETER_64)
@@ -10,12 +11,20 @@
 #elif defined(INTERPRETER_COMPLEX)
 #define WORDS 4
 #endif
-#define LANES (8 / WORDS)
-#define HAS_64_BIT (WORDS >= 2)
-#define HAS_COMPLEX (WORDS == 4)
 
-// Every index into a Register must be known at compile time, or it moves to local memory.
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+#if WORDS >= 2
+#define IF_64_BIT(...) __VA_ARGS__
+#else
+#define IF_64_BIT(...)
+#endif
+#if WORDS == 4
+#define IF_COMPLEX(...) __VA_ARGS__
+#else
+#define IF_COMPLEX(...)
+#endif
+
+// The lanes of a group are neighbours in the array, so that one access can move them all.
+enum { GROUP = 4 / WORDS, LANES = GROUPS * GROUP };
 
 struct Register {
     u32 words[LANES * WORDS];
@@ -67,4 +76,8 @@ template <class T> INLINE T get(const Register& from, int lane) {
 
 template <class T> INLINE void set(Register& to, int lane, T value) {
     Bits<T>::write(to.words + lane * WORDS, value);
+}
+
+INLINE void set_words(Register& to, int lane, const u32* words) {
+    UNROLLED(word, WORDS) to.words[lane * WORDS + word] = words[word];
 }

@@ -1,21 +1,19 @@
 // Moves the elements of one thread between an Operand and a Register.
 #pragma once
-#include "bytecode.cuh"
 #include "lanes.cuh"
 
-// Copies BYTES bytes between aligned global memory and words, in the widest accesses there are.
+// Copies BYTES bytes between aligned global memory and words, in one access.
 template <int BYTES> INLINE void read(u32* words, const char* from) {
     if (BYTES == 1) words[0] = __ldg((const u8*)from);
     if (BYTES == 2) words[0] = __ldg((const u16*)from);
     if (BYTES == 4) words[0] = __ldg((const u32*)from);
     if (BYTES == 8) {
-        uint2 pair = __ldg((const uint2*)from);
+        const uint2 pair = __ldg((const uint2*)from);
         words[0] = pair.x, words[1] = pair.y;
     }
-    UNROLLED(i, BYTES / 16) {
-        uint4 quad = __ldg((const uint4*)from + i);
-        u32* to = words + 4 * i;
-        to[0] = quad.x, to[1] = quad.y, to[2] = quad.z, to[3] = quad.w;
+    if (BYTES == 16) {
+        const uint4 quad = __ldg((const uint4*)from);
+        words[0] = quad.x, words[1] = quad.y, words[2] = quad.z, words[3] = quad.w;
     }
 }
 
@@ -24,31 +22,42 @@ template <int BYTES> INLINE void write(char* to, const u32* words) {
     if (BYTES == 2) *(u16*)to = (u16)words[0];
     if (BYTES == 4) *(u32*)to = words[0];
     if (BYTES == 8) *(uint2*)to = make_uint2(words[0], words[1]);
-    UNROLLED(i, BYTES / 16) {
-        const u32* from = words + 4 * i;
-        ((uint4*)to)[i] = make_uint4(from[0], from[1], from[2], from[3]);
-    }
+    if (BYTES == 16) *(uint4*)to = make_uint4(words[0], words[1], words[2], words[3]);
 }
 
-// The host keeps indices below 2^31 and offsets within i32; the sum may wrap on its way there.
-template <int SIZE> INLINE char* locate(const Operand& operand, u32 index) {
-    u32 offset = index * (u32)operand.step;
-#pragma unroll 1
-    for (u32 i = 0; i < operand.term_count; ++i) {
-        const Term& term = operand.terms[i];
-        offset += ((__umulhi(index, term.multiplier) + index) >> term.shift) * (u32)term.weight;
-    }
-    return (char*)operand.address + (i64)(i32)offset * SIZE;
-}
-
-// The elements that one thread works on: LANES of them from `first`, less any past the end.
+// The elements that one thread works on: GROUPS groups that start `stride` apart, less any from
+// `end` on. Neighbouring threads take neighbouring groups.
 struct Span {
-    u32 first;
-    u32 last_in_array;
+    u32 first, stride, end;
+    // Whether no group is cut by `end`.
+    bool has_whole_groups;
 
-    INLINE bool holds(int lane) const { return first + lane <= last_in_array; }
-    INLINE u32 access(const Operand& operand) const {
-        return holds(LANES - 1) ? operand.access : (u32)Scattered;
+    INLINE u32 index(int lane) const { return first + lane / GROUP * stride + lane % GROUP; }
+    INLINE bool holds(int lane) const { return index(lane) < end; }
+    INLINE bool goes_by_groups(const Operand& operand) const {
+        return GROUP > 1 && has_whole_groups && operand.access != Scattered;
+    }
+};
+
+// The offset of every STEP-th lane. A lane past the end repeats an element before it.
+template <int STEP> struct Places {
+    enum { COUNT = LANES / STEP };
+    u32 offsets[COUNT];
+
+    // The host keeps indices below 2^31 and offsets within i32; the sum may wrap on its way there.
+    INLINE Places(const Operand& operand, Span span) {
+        UNROLLED(n, COUNT) offsets[n] = index(span, n) * (u32)operand.step;
+#pragma unroll 1
+        for (u32 i = 0; i < operand.term_count; ++i) {
+            const Term term = operand.terms[i];
+            UNROLLED(n, COUNT) offsets[n] += term.divisor.into(index(span, n)) * (u32)term.weight;
+        }
+    }
+
+    static INLINE u32 index(Span span, int n) { return min(span.index(n * STEP), span.end - STEP); }
+
+    template <int SIZE> INLINE char* at(const Operand& operand, int n) const {
+        return (char*)operand.address + (i64)(i32)offsets[n] * SIZE;
     }
 };
 
@@ -57,60 +66,86 @@ template <int SIZE> struct Transfer {
     // A u8 or u16 result may have overflowed its size, and must not spill into its neighbour.
     static const u32 MASK = SIZE == 1 ? 0xff : SIZE == 2 ? 0xffff : 0xffffffff;
 
-    // Starts the reads but uses no value, so that those of all inputs are in flight together.
-    static INLINE void request(Register& to, const Operand& from, Span span) {
-        u32 access = span.access(from);
-        if (access == Packed) {
-            read<SIZE * LANES>(to.words, locate<SIZE>(from, span.first));
-        } else if (access == Repeated) {
-            read<SIZE>(to.words, locate<SIZE>(from, span.first));
-        } else {
-            UNROLLED(lane, LANES) {
-                u32 index = min(span.first + lane, span.last_in_array);
-                read<SIZE>(to.words + lane * WORDS, locate<SIZE>(from, index));
+    static INLINE void load_groups(Register& to, const Operand& from, const Places<GROUP>& places) {
+        if (from.access == Repeated) {
+            UNROLLED(group, GROUPS) {
+                u32* words = to.words + 4 * group;
+                read<SIZE>(words, places.at<SIZE>(from, group));
+                UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
+                    words[lane * WORDS + word] = words[word];
+                }
+            }
+            return;
+        }
+        UNROLLED(group, GROUPS) {
+            u32 raw[4];
+            read<SIZE * GROUP>(raw, places.at<SIZE>(from, group));
+            UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
+                const u32 bits = raw[lane * SIZE / 4 + word] >> (lane * SIZE % 4 * 8);
+                to.words[4 * group + lane * WORDS + word] = bits & MASK;
             }
         }
     }
 
-    // Spreads what `request` read over the lanes.
-    static INLINE void spread(Register& lanes, const Operand& from, Span span) {
-        u32 access = span.access(from);
-        const Register raw = lanes;
-        if (access == Repeated) {
-            UNROLLED(lane, LANES) UNROLLED(word, ELEMENT_WORDS) {
-                lanes.words[lane * WORDS + word] = raw.words[word];
+    static INLINE void load_lanes(Register& to, const Operand& from, const Places<1>& places) {
+        UNROLLED(lane, LANES) read<SIZE>(to.words + lane * WORDS, places.at<SIZE>(from, lane));
+    }
+
+    static INLINE void store_groups(const Register& from, const Operand& to,
+                                    const Places<GROUP>& places, Span span) {
+        UNROLLED(group, GROUPS) if (span.holds(group * GROUP)) {
+            u32 raw[4] = {};
+            UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
+                const u32 bits = from.words[4 * group + lane * WORDS + word] & MASK;
+                raw[lane * SIZE / 4 + word] |= bits << (lane * SIZE % 4 * 8);
             }
-        } else if (access == Packed && SIZE < 4 * WORDS) {
-            UNROLLED(lane, LANES) UNROLLED(word, ELEMENT_WORDS) {
-                u32 bits = raw.words[lane * SIZE / 4 + word] >> (lane * SIZE % 4 * 8);
-                lanes.words[lane * WORDS + word] = bits & MASK;
-            }
+            write<SIZE * GROUP>(places.at<SIZE>(to, group), raw);
         }
     }
 
-    static INLINE void store(const Register& from, const Operand& to, Span span) {
-        if (span.access(to) == Packed) {
-            Register raw = {};
-            UNROLLED(lane, LANES) UNROLLED(word, ELEMENT_WORDS) {
-                u32 bits = from.words[lane * WORDS + word] & MASK;
-                raw.words[lane * SIZE / 4 + word] |= bits << (lane * SIZE % 4 * 8);
-            }
-            write<SIZE * LANES>(locate<SIZE>(to, span.first), raw.words);
-        } else {
-            UNROLLED(lane, LANES) if (span.holds(lane)) {
-                write<SIZE>(locate<SIZE>(to, span.first + lane), from.words + lane * WORDS);
-            }
+    static INLINE void store_lanes(const Register& from, const Operand& to, const Places<1>& places,
+                                   Span span) {
+        UNROLLED(lane, LANES) if (span.holds(lane)) {
+            write<SIZE>(places.at<SIZE>(to, lane), from.words + lane * WORDS);
         }
     }
 };
 
 // Calls a step of Transfer for the operand's element size, if this interpreter's lanes hold it.
-#define TRANSFER(step, lanes, operand, span)                                                  \
-    do {                                                                                      \
-        u32 size = (operand).element_size;                                                    \
-        if (size == 4 * WORDS) Transfer<4 * WORDS>::step(lanes, operand, span);               \
-        else if (WORDS > 2 && size == 8) Transfer<2 * WORDS>::step(lanes, operand, span);     \
-        else if (WORDS > 1 && size == 4) Transfer<4>::step(lanes, operand, span);             \
-        else if (size == 2) Transfer<2>::step(lanes, operand, span);                          \
-        else Transfer<1>::step(lanes, operand, span);                                         \
+#define TRANSFER(operand, ...)                                                \
+    do {                                                                      \
+        const u32 size = (operand).element_size;                              \
+        if (size == 4 * WORDS) Transfer<4 * WORDS>::__VA_ARGS__;              \
+        else if (WORDS > 2 && size == 8) Transfer<2 * WORDS>::__VA_ARGS__;    \
+        else if (WORDS > 1 && size == 4) Transfer<4>::__VA_ARGS__;            \
+        else if (size == 2) Transfer<2>::__VA_ARGS__;                         \
+        else Transfer<1>::__VA_ARGS__;                                        \
     } while (0)
+
+INLINE void load(Register& to, const Operand& from, Span span) {
+    if (span.goes_by_groups(from)) {
+        const Places<GROUP> places(from, span);
+        TRANSFER(from, load_groups(to, from, places));
+        return;
+    }
+    const Places<1> places(from, span);
+    if (from.element_size != 0) {
+        TRANSFER(from, load_lanes(to, from, places));
+        return;
+    }
+    UNROLLED(lane, LANES) {
+        const u64 position = from.address + places.offsets[lane];
+        const u32 words[4] = {(u32)position, (u32)(position >> 32)};
+        set_words(to, lane, words);
+    }
+}
+
+INLINE void store(const Register& from, const Operand& to, Span span) {
+    if (span.goes_by_groups(to) && to.access == Packed) {
+        const Places<GROUP> places(to, span);
+        TRANSFER(to, store_groups(from, to, places, span));
+    } else {
+        const Places<1> places(to, span);
+        TRANSFER(to, store_lanes(from, to, places, span));
+    }
+}

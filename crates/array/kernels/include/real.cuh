@@ -1,6 +1,6 @@
 // Integer and floating-point arithmetic with NumPy's meaning.
 #pragma once
-#include "integers.cuh"
+#include "basics.cuh"
 
 template <class T> INLINE T add(T a, T b) { return a + b; }
 template <class T> INLINE T subtract(T a, T b) { return a - b; }
@@ -20,3 +20,10 @@ WRAPPING(i64, u64)
 // NaN wins, unlike in fmin and fmax.
 template <class T> INLINE T minimum(T a, T b) { return a < b || a != a ? a : b; }
 template <class T> INLINE T maximum(T a, T b) { return a > b || a != a ? a : b; }
+
+template <class T> INLINE T sign(T a) { return a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a; }
+
+INLINE i32 multiply_add(i32 a, i32 b, i32 c) { return add(multiply(a, b), c); }
+INLINE i64 multiply_add(i64 a, i64 b, i64 c) { return add(multiply(a, b), c); }
+INLINE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+INLINE double multiply_add(double a, double b, double c) { return fma(a, b, c); }

@@ -1,5 +1,5 @@
-// Sine and cosine. The toolkit's sinf reduces large arguments in f64 and in local memory, and the
-// 32-bit interpreter may use neither.
+// Sine, cosine and tangent. The toolkit's sinf reduces large arguments in f64 and in local memory,
+// and the 32-bit interpreter may use neither.
 #pragma once
 #include "lanes.cuh"
 
@@ -14,7 +14,7 @@ __constant__ u32 TWO_OVER_PI[8] = {0x00000000, 0xa2f9836e, 0x4e441529, 0xfc2757d
                                    0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab};
 
 // Payne and Hanek's reduction: only 96 bits of 2/pi matter to `x * 2/pi` modulo 4.
-__device__ __noinline__ Angle reduce_large(float x) {
+OUT_OF_LINE Angle reduce_large(float x) {
     u32 bits = __float_as_uint(x);
     u32 mantissa = (bits & 0x7fffff) | 0x800000;
     u32 first_bit = (bits >> 23 & 0xff) - 120;
@@ -58,9 +58,8 @@ INLINE float shifted_sine(float x, u32 quarter_turns) {
 // The series would lose the sign of -0.
 INLINE float sine(float x) { return x == 0 ? x : shifted_sine(x, 0); }
 INLINE float cosine(float x) { return shifted_sine(x, 1); }
+OUT_OF_LINE float tangent(float x) { return sine(x) / cosine(x); }
 
-#if HAS_64_BIT
-// Out of line, or each lane would get a copy of the toolkit's long code.
-__device__ __noinline__ double sine(double x) { return sin(x); }
-__device__ __noinline__ double cosine(double x) { return cos(x); }
-#endif
+IF_64_BIT(OUT_OF_LINE double sine(double x) { return sin(x); })
+IF_64_BIT(OUT_OF_LINE double cosine(double x) { return cos(x); })
+IF_64_BIT(OUT_OF_LINE double tangent(double x) { return tan(x); })

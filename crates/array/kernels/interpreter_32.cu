@@ -1,0 +1,2 @@
+#define INTERPRETER_32
+#include "include/walk.cuh"

@@ -1,0 +1,2 @@
+#define INTERPRETER_64
+#include "include/walk.cuh"

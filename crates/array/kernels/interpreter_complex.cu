@@ -1,0 +1,2 @@
+#define INTERPRETER_COMPLEX
+#include "include/walk.cuh"

@@ -1,2 +1,0 @@
-#define INTERPRETER_32
-#include "include/map.cuh"

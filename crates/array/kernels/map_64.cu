@@ -1,2 +1,0 @@
-#define INTERPRETER_64
-#include "include/map.cuh"

@@ -1,2 +1,0 @@
-#define INTERPRETER_COMPLEX
-#include "include/map.cuh"

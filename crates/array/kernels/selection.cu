@@ -1,0 +1,97 @@
+// Finds the set elements of a mask, and gathers elements by index.
+#include "include/basics.cuh"
+
+// Each thread looks at 32 elements of a mask, and so each block at one tile.
+enum { PER_THREAD = 32, TILE = THREADS * PER_THREAD };
+
+// One bit for each element of this thread.
+INLINE u32 set_bits(const u8* mask, u64 length) {
+    const u64 first = thread_index() * PER_THREAD;
+    u32 bits = 0;
+    if (first + PER_THREAD > length || (u64)mask % 16 != 0) {
+        for (u32 i = 0; i < PER_THREAD && first + i < length; ++i) {
+            bits |= (u32)(mask[first + i] != 0) << i;
+        }
+        return bits;
+    }
+    UNROLLED(half, 2) {
+        const uint4 quad = __ldg((const uint4*)(mask + first) + half);
+        const u32 words[4] = {quad.x, quad.y, quad.z, quad.w};
+        // The product moves the low bit of each byte into the top byte.
+        UNROLLED(n, 4) bits |= (words[n] & 0x01010101) * 0x01020408 >> 24 << (16 * half + 4 * n);
+    }
+    return bits;
+}
+
+struct Counts {
+    u32 before, in_block;
+};
+
+INLINE Counts count_in_block(u32 own) {
+    __shared__ u32 in_warp[THREADS / WARP];
+    u32 running = own;
+    UNROLLED(level, 5) {
+        const u32 before = __shfl_up_sync(WHOLE_WARP, running, 1 << level);
+        if (threadIdx.x % WARP >= 1 << level) running += before;
+    }
+    if (threadIdx.x % WARP == WARP - 1) in_warp[threadIdx.x / WARP] = running;
+    __syncthreads();
+    Counts counts = {running - own, 0};
+    UNROLLED(warp, THREADS / WARP) {
+        if (warp < threadIdx.x / WARP) counts.before += in_warp[warp];
+        counts.in_block += in_warp[warp];
+    }
+    return counts;
+}
+
+KERNEL count_set(const u8* mask, u64* in_tile, u64 length) {
+    const Counts counts = count_in_block(__popc(set_bits(mask, length)));
+    if (threadIdx.x == 0) in_tile[blockIdx.x] = counts.in_block;
+}
+
+// Writes each set element's index along each axis to `out`, a [rank, total] array. `tile_ends`
+// holds the running sums of what `count_set` wrote.
+KERNEL list_set(const u8* mask, const u64* tile_ends, u64* out, u64 length, u64 total, u64 rank,
+                u64 length_1, u64 length_2, u64 length_3, u64 length_4, u64 length_5, u64 length_6,
+                u64 length_7) {
+    // Collected here first, so that neighbouring threads write neighbouring indices.
+    __shared__ u16 found[TILE];
+    u32 bits = set_bits(mask, length);
+    const Counts counts = count_in_block(__popc(bits));
+    for (u32 n = counts.before; bits != 0; ++n, bits &= bits - 1) {
+        found[n] = threadIdx.x * PER_THREAD + __ffs(bits) - 1;
+    }
+    __syncthreads();
+
+    const u64 lengths[7] = {length_7, length_6, length_5, length_4, length_3, length_2, length_1};
+    out += tile_ends[blockIdx.x] - counts.in_block;
+    for (u32 n = threadIdx.x; n < counts.in_block; n += THREADS) {
+        u64 index = (u64)blockIdx.x * TILE + found[n];
+        UNROLLED(i, 7) if (7 - i < rank) {
+            const u64 outer = index / lengths[i];
+            out[(7 - i) * total + n] = index - outer * lengths[i];
+            index = outer;
+        }
+        out[n] = index;
+    }
+}
+
+// Makes [outer, taken, inner] from [outer, length, inner], `count` elements of `size` bytes in all.
+// For an index out of range it lowers `first_mistake` to that index's own position.
+KERNEL take(const char* values, const i64* indices, char* out, u64* first_mistake, u64 count,
+            u64 taken, u64 length, u64 inner, u64 size) {
+    const u64 to = thread_index();
+    if (to >= count) return;
+    const u64 position = to / inner % taken;
+    const u64 index = indices[position] + (indices[position] < 0 ? length : 0);
+    if (index >= length) {
+        atomicMin(first_mistake, position);
+        return;
+    }
+    const u64 from = (to / inner / taken * length + index) * inner + to % inner;
+    if (size == 1) ((u8*)out)[to] = ((const u8*)values)[from];
+    if (size == 2) ((u16*)out)[to] = ((const u16*)values)[from];
+    if (size == 4) ((u32*)out)[to] = ((const u32*)values)[from];
+    if (size == 8) ((uint2*)out)[to] = ((const uint2*)values)[from];
+    if (size == 16) ((uint4*)out)[to] = ((const uint4*)values)[from];
+}

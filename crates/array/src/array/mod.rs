@@ -1,0 +1,101 @@
+//! Arrays in GPU memory.
+
+#[cfg(feature = "ndarray")]
+mod ndarray;
+mod shared;
+mod transfer;
+mod views;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use shared::{ReadGuard, SharedBuffer, WriteGuard};
+
+use crate::device::Storage;
+use crate::engine::{self, Node, Snapshot};
+use crate::error::refuse;
+use crate::layout::Layout;
+use crate::{DType, Result};
+
+/// Values on the GPU, with up to 8 dimensions.
+///
+/// A clone is cheap and shares the memory, as do views such as [`slice`](Self::slice): what is
+/// [assigned](Self::assign) through one shows in all. [`copy`](Self::copy) gives memory of its own.
+/// Operators and methods such as [`sqrt`](Self::sqrt) give an [`Expr`](crate::Expr).
+#[derive(Clone)]
+pub struct Array {
+    pub(crate) storage: Arc<Storage>,
+    pub(crate) layout: Layout,
+    dtype: DType,
+}
+
+impl Array {
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The number of elements, over all axes.
+    pub fn len(&self) -> usize {
+        self.layout.shape.count()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether the elements lie in row-major order with no gaps, as those of every result do.
+    pub fn is_contiguous(&self) -> bool {
+        self.layout.is_dense()
+    }
+
+    /// The same elements, contiguous and in memory of their own.
+    ///
+    /// # Errors
+    ///
+    /// If the GPU is full.
+    pub fn copy(&self) -> Result<Self> {
+        engine::evaluate(&Node::leaf(self.snapshot()?)).map(Self::of)
+    }
+
+    pub(crate) fn of(Snapshot { block, layout, dtype }: Snapshot) -> Self {
+        Self { storage: Storage::new(block), layout, dtype }
+    }
+
+    /// An array with no memory behind it, for tests that need no GPU.
+    #[cfg(test)]
+    pub(crate) fn placeholder(shape: &[usize], dtype: DType) -> Self {
+        let shape = crate::layout::Shape::new(shape).unwrap();
+        Self::of(Snapshot::of(crate::device::Block::default(), shape, dtype))
+    }
+
+    /// The elements as they are now.
+    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
+        let block = Arc::clone(self.storage.lock().for_reading()?);
+        Ok(Snapshot { block, layout: self.layout, dtype: self.dtype })
+    }
+
+    /// The elements as they are now, copied only if they are not contiguous.
+    pub(crate) fn dense(&self) -> Result<Snapshot> {
+        engine::dense(&Node::leaf(self.snapshot()?))
+    }
+
+    pub(crate) fn check_writable(&self) -> Result<()> {
+        if self.layout.repeats() {
+            refuse!(Access, "{self:?} is a broadcast view, which cannot be written; copy it first");
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Array({}, {:?})", self.dtype, self.layout.shape)
+    }
+}

@@ -1,0 +1,177 @@
+//! Reads a kernel's parameter types from its symbol.
+//!
+//! C++ spells them into the name, by the Itanium ABI's rules. So they come from the compiler, with
+//! every typedef and macro resolved, and cannot disagree with the code.
+
+use std::fmt;
+
+/// The ABI's letters, with the names in C++.
+const BUILT_IN: [(char, &str); 15] = [
+    ('v', "void"),
+    ('b', "bool"),
+    ('c', "char"),
+    ('a', "signed char"),
+    ('h', "unsigned char"),
+    ('s', "short"),
+    ('t', "unsigned short"),
+    ('i', "int"),
+    ('j', "unsigned int"),
+    ('l', "long"),
+    ('m', "unsigned long"),
+    ('x', "long long"),
+    ('y', "unsigned long long"),
+    ('f', "float"),
+    ('d', "double"),
+];
+
+/// The types that have a match in Rust, by the name in C++ and by that of a `DType` or a Rust type.
+const MATCHES: [(&str, &str); 15] = [
+    ("bool", "bool"),
+    ("signed char", "i8"),
+    ("unsigned char", "u8"),
+    ("short", "i16"),
+    ("unsigned short", "u16"),
+    ("int", "i32"),
+    ("unsigned int", "u32"),
+    ("long", "i64"),
+    ("unsigned long", "u64"),
+    ("long long", "i64"),
+    ("unsigned long long", "u64"),
+    ("float", "f32"),
+    ("double", "f64"),
+    ("float2", "complex64"),
+    ("double2", "complex128"),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Parameter {
+    base: String,
+    pub is_const: bool,
+    pub pointers: usize,
+}
+
+impl Parameter {
+    /// Our name for the type that it is, or that it points at.
+    pub(super) fn element(&self) -> Option<&'static str> {
+        MATCHES.iter().find(|(name, _)| *name == self.base).map(|(_, ours)| *ours)
+    }
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let qualifier = if self.is_const { "const " } else { "" };
+        write!(f, "{qualifier}{}{}", self.base, "*".repeat(self.pointers))
+    }
+}
+
+/// The symbols of functions called `name` in an uncompressed fatbin, each once.
+pub(super) fn symbols<'a>(image: &'a [u8], name: &str) -> Vec<&'a str> {
+    let prefix = format!("_Z{}{name}", name.len());
+    let words = image.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+    let mut found: Vec<_> = words
+        .filter(|word| word.starts_with(prefix.as_bytes()))
+        .filter_map(|word| str::from_utf8(word).ok())
+        // PTX names each parameter after its function.
+        .filter(|symbol| !symbol[prefix.len()..].contains("_param"))
+        .collect();
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
+/// The parameters in a symbol of the function `name`; `None` for a template or an unusual type.
+pub(super) fn parameters(symbol: &str, name: &str) -> Option<Vec<Parameter>> {
+    let rest = symbol.strip_prefix(&format!("_Z{}{name}", name.len()))?;
+    let (mut parser, mut parameters) = (Parser { rest, seen: Vec::new() }, Vec::new());
+    while !parser.rest.is_empty() && rest != "v" {
+        parameters.push(parser.parameter()?);
+    }
+    Some(parameters)
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    /// Every type so far but the built-in ones. `S_`, `S0_` and so on refer to these.
+    seen: Vec<Parameter>,
+}
+
+impl<'a> Parser<'a> {
+    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+        let taken;
+        (taken, self.rest) =
+            self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
+        taken
+    }
+
+    fn parameter(&mut self) -> Option<Parameter> {
+        let plain = |base: &str| Parameter { base: base.to_owned(), is_const: false, pointers: 0 };
+        let parameter = match self.rest.chars().next()? {
+            'P' => {
+                self.rest = &self.rest[1..];
+                let target = self.parameter()?;
+                Parameter { pointers: target.pointers + 1, ..target }
+            }
+            'r' | 'V' | 'K' => {
+                let is_const = self.take_while(|c| "rVK".contains(c)).contains('K');
+                Parameter { is_const, ..self.parameter()? }
+            }
+            '1'..='9' => {
+                let (length, name) =
+                    (self.take_while(|c| c.is_ascii_digit()).parse().ok()?, self.rest);
+                self.rest = name.get(length..)?;
+                plain(&name[..length])
+            }
+            'S' => {
+                let (number, rest) = self.rest[1..].split_once('_')?;
+                self.rest = rest;
+                let index =
+                    if number.is_empty() { 0 } else { usize::from_str_radix(number, 36).ok()? + 1 };
+                return self.seen.get(index).cloned();
+            }
+            letter => {
+                self.rest = &self.rest[1..];
+                return BUILT_IN
+                    .iter()
+                    .find(|(known, _)| *known == letter)
+                    .map(|(_, name)| plain(name));
+            }
+        };
+        self.seen.push(parameter.clone());
+        Some(parameter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn declared(symbol: &str) -> Option<String> {
+        let names: Vec<_> = parameters(symbol, "k")?.iter().map(ToString::to_string).collect();
+        Some(names.join(", "))
+    }
+
+    /// Each expected text is what c++filt prints, with `const` moved to the front.
+    #[test]
+    fn symbols_give_their_parameters() {
+        for (symbol, expected) in [
+            ("_Z1kv", ""),
+            ("_Z1kPKhPfiif", "const unsigned char*, float*, int, int, float"),
+            ("_Z1kPKfS0_PfS1_m", "const float*, const float*, float*, float*, unsigned long"),
+            ("_Z1kPK6float2PS_S_", "const float2*, float2*, float2"),
+            ("_Z1kPVKiPPd4Size", "const int*, double**, Size"),
+        ] {
+            assert_eq!(declared(symbol).as_deref(), Some(expected));
+        }
+        for unknown in ["_Z1kIfEvPT_", "_Z1kN3lib4SizeE", "_Z1k9short", "_Z1kS5_", "_Z1kP"] {
+            assert_eq!(declared(unknown), None, "{unknown}");
+        }
+    }
+
+    #[test]
+    fn a_name_is_found_in_cubins_and_in_ptx_but_not_inside_another() {
+        let image =
+            b"\0.text._Z4warpPf\0_Z4warpPf\0_Z5warpsPi\0.entry _Z4warpPf(.param _Z4warpPf_param_0)";
+        assert_eq!(symbols(image, "warp"), ["_Z4warpPf"]);
+        assert_eq!(symbols(image, "war"), [""; 0]);
+    }
+}

@@ -1,0 +1,217 @@
+//! Hands out memory, keeps what is freed, and gives that back when memory runs short.
+
+use std::time::{Duration, Instant};
+
+use super::pool::Pool;
+use crate::error::refuse;
+use crate::{ErrorKind, Result};
+
+/// Sizes are rounded up to this, so that blocks are reused and a kernel may write whole vectors.
+const GRANULE: usize = 512;
+/// The cache holds at most this fraction of the memory, and nothing once less than that is left.
+const SHARE: usize = 8;
+/// Asking how much is left costs about a launch or ten, so a steady loop does not ask every time.
+const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
+
+/// Where memory comes from. Dropping a block frees it.
+pub(super) trait Source {
+    type Block;
+
+    fn allocate(&self, size: usize) -> Result<Self::Block>;
+    fn size_of(block: &Self::Block) -> usize;
+    fn available(&self) -> Result<usize>;
+}
+
+/// How the GPU's memory is used, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUsage {
+    /// Held by arrays and expressions, not counting shared buffers.
+    pub used: usize,
+    /// Freed, and kept for reuse.
+    pub cached: usize,
+    /// What this and other programs could still take. On a Jetson, the CPU draws on it too.
+    pub available: usize,
+    /// All that there is.
+    pub total: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Allocator<S: Source> {
+    source: S,
+    total: usize,
+    used: usize,
+    pool: Pool<S::Block>,
+    last_look: Instant,
+}
+
+impl<S: Source> Allocator<S> {
+    pub(super) fn new(source: S, total: usize) -> Self {
+        Self { source, total, used: 0, pool: Pool::new(total / SHARE), last_look: Instant::now() }
+    }
+
+    pub(super) fn allocate(&mut self, size: usize) -> Result<S::Block> {
+        let size = size.next_multiple_of(GRANULE);
+        let block = match self.pool.take(size) {
+            Some(block) => block,
+            None => self.grow(size, |source| source.allocate(size))?,
+        };
+        self.used += S::size_of(&block);
+        Ok(block)
+    }
+
+    /// Takes `size` more bytes from the system by means of `take`, making room for them first.
+    pub(super) fn grow<T>(&mut self, size: usize, take: impl Fn(&S) -> Result<T>) -> Result<T> {
+        self.relieve(size);
+        let is_full = |outcome: &Result<T>| {
+            outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutOfMemory)
+        };
+        // A Jetson would swap, or have the program killed, before it refused.
+        if size <= self.total {
+            let mut outcome = take(&self.source);
+            if is_full(&outcome) && self.pool.bytes() > 0 {
+                self.release();
+                outcome = take(&self.source);
+            }
+            if !is_full(&outcome) {
+                return outcome;
+            }
+        }
+        let MemoryUsage { used, available, total, .. } = self.usage()?;
+        refuse!(
+            OutOfMemory,
+            "no room for {size} more bytes: the GPU has {total}, of which arrays hold {used} and \
+             {available} are free; drop some arrays, or work on smaller parts"
+        );
+    }
+
+    pub(super) fn free(&mut self, block: S::Block) {
+        let size = S::size_of(&block);
+        self.used -= size;
+        self.pool.put(size, block);
+        if self.last_look.elapsed() >= BETWEEN_LOOKS {
+            self.relieve(0);
+        }
+    }
+
+    pub(super) fn release(&mut self) {
+        self.pool.clear();
+    }
+
+    pub(super) fn usage(&self) -> Result<MemoryUsage> {
+        let (used, cached, total) = (self.used, self.pool.bytes(), self.total);
+        Ok(MemoryUsage { used, cached, available: self.source.available()?, total })
+    }
+
+    /// Empties the cache if taking `size` more bytes would leave little for others.
+    fn relieve(&mut self, size: usize) {
+        // So small a cache would relieve nobody.
+        if self.pool.bytes() < self.total / 1024 {
+            return;
+        }
+        self.last_look = Instant::now();
+        if self.source.available().is_ok_and(|left| left < size + self.total / SHARE) {
+            self.release();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::rc::Rc;
+
+    use super::*;
+
+    const KB: usize = 1024;
+
+    /// A machine with some bytes left, which reports `hidden` more than it will hand out.
+    #[derive(Clone, Default)]
+    struct Machine {
+        left: Rc<Cell<usize>>,
+        hidden: usize,
+    }
+
+    struct Block(Machine, usize);
+
+    impl Drop for Block {
+        fn drop(&mut self) {
+            self.0.left.update(|left| left + self.1);
+        }
+    }
+
+    impl Source for Machine {
+        type Block = Block;
+
+        fn allocate(&self, size: usize) -> Result<Block> {
+            let Some(left) = self.left.get().checked_sub(size) else {
+                refuse!(OutOfMemory, "full")
+            };
+            self.left.set(left);
+            Ok(Block(self.clone(), size))
+        }
+
+        fn size_of(block: &Block) -> usize {
+            block.1
+        }
+
+        fn available(&self) -> Result<usize> {
+            Ok(self.left.get() + self.hidden)
+        }
+    }
+
+    /// 800 KB in all, of which 50 are cached.
+    fn with_a_cache(hidden: usize) -> Allocator<Machine> {
+        let machine = Machine { left: Rc::new(Cell::new(800 * KB)), hidden };
+        let mut allocator = Allocator::new(machine, 800 * KB);
+        let block = allocator.allocate(50 * KB - 1).unwrap();
+        allocator.free(block);
+        allocator
+    }
+
+    fn used_and_cached(allocator: &Allocator<Machine>) -> [usize; 2] {
+        let usage = allocator.usage().unwrap();
+        [usage.used / KB, usage.cached / KB]
+    }
+
+    #[test]
+    fn freed_memory_is_reused_and_kept_while_there_is_plenty() {
+        let mut allocator = with_a_cache(0);
+        let _large = allocator.allocate(600 * KB).unwrap();
+        assert_eq!(used_and_cached(&allocator), [600, 50]);
+        let _reused = allocator.allocate(45 * KB).unwrap();
+        assert_eq!(used_and_cached(&allocator), [650, 0]);
+        assert_eq!(allocator.source.left.get(), 150 * KB);
+    }
+
+    #[test]
+    fn the_cache_goes_before_memory_is_short_or_when_the_driver_refuses() {
+        for (hidden, size) in [(0, 700), (999 * KB, 780)] {
+            let mut allocator = with_a_cache(hidden);
+            let _block = allocator.allocate(size * KB).unwrap();
+            assert_eq!(used_and_cached(&allocator), [size, 0]);
+        }
+    }
+
+    #[test]
+    fn the_cache_goes_when_another_program_takes_the_memory() {
+        let mut allocator = with_a_cache(0);
+        let block = allocator.allocate(50 * KB).unwrap();
+        allocator.source.left.set(10 * KB);
+        allocator.last_look -= BETWEEN_LOOKS;
+        allocator.free(block);
+        assert_eq!(used_and_cached(&allocator), [0, 0]);
+        assert_eq!(allocator.source.left.get(), 60 * KB);
+    }
+
+    #[test]
+    fn a_full_gpu_is_an_error_that_names_the_sizes() {
+        let mut allocator = with_a_cache(0);
+        let _block = allocator.allocate(500 * KB).unwrap();
+        assert_eq!(
+            allocator.allocate(400 * KB).err().unwrap().to_string(),
+            "no room for 409600 more bytes: the GPU has 819200, of which arrays hold 512000 and \
+             307200 are free; drop some arrays, or work on smaller parts"
+        );
+    }
+}

@@ -1,0 +1,124 @@
+//! The GPU.
+
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+use gpusetup_driver::{Context, Device, Driver, Memory};
+
+use super::allocator::{Allocator, MemoryUsage, Source};
+use crate::sync::lock;
+use crate::{Error, ErrorKind, Result};
+
+/// The GPU that holds all arrays: the first that `CUDA_VISIBLE_DEVICES` leaves.
+#[derive(Debug)]
+pub struct Gpu {
+    device: Device,
+    pub(crate) context: Context,
+    allocator: Mutex<Allocator<DriverMemory>>,
+}
+
+impl Gpu {
+    /// The GPU. The first call starts it, as making the first array would.
+    ///
+    /// # Errors
+    ///
+    /// If there is no driver or no GPU, or the GPU does not start.
+    pub fn get() -> Result<&'static Self> {
+        static GPU: OnceLock<Gpu> = OnceLock::new();
+        if let Some(gpu) = GPU.get() {
+            return Ok(gpu);
+        }
+        let device = Driver::load().and_then(Driver::first_device).map_err(|error| {
+            Error::new(
+                ErrorKind::NoGpu,
+                format!("no GPU to run on: {error}; see `gpusetup doctor`"),
+            )
+        })?;
+        let context = Context::new(&device).map_err(Error::driver)?;
+        let source = DriverMemory { context, is_the_cpus_too: device.is_integrated };
+        let allocator = Mutex::new(Allocator::new(source, device.memory));
+        Ok(GPU.get_or_init(|| Self { device, context, allocator }))
+    }
+
+    /// Its name, such as `Xavier`.
+    pub fn name(&self) -> &str {
+        &self.device.name
+    }
+
+    /// Its architecture: 72 for `sm_72`.
+    pub fn sm(&self) -> u32 {
+        self.device.sm
+    }
+
+    /// Waits until all work so far is done. Only timing needs this, and [`Timer`](crate::Timer) does
+    /// it for you: reading an array waits too.
+    ///
+    /// # Errors
+    ///
+    /// If some of that work failed.
+    pub fn synchronize(&self) -> Result<()> {
+        self.context.synchronize().map_err(Error::driver)
+    }
+
+    /// How its memory is used.
+    ///
+    /// # Errors
+    ///
+    /// If earlier work on the GPU failed.
+    pub fn memory_usage(&self) -> Result<MemoryUsage> {
+        self.allocator().usage()
+    }
+
+    /// Gives back the memory that is kept for reuse. That happens by itself when memory is short,
+    /// but only while arrays are made or dropped, so call this before a long stretch without any.
+    pub fn release_cached_memory(&self) {
+        self.allocator().release();
+    }
+
+    pub(super) fn allocator(&self) -> MutexGuard<'_, Allocator<DriverMemory>> {
+        lock(&self.allocator)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct DriverMemory {
+    context: Context,
+    is_the_cpus_too: bool,
+}
+
+impl Source for DriverMemory {
+    type Block = Memory;
+
+    fn allocate(&self, size: usize) -> Result<Memory> {
+        Memory::new(self.context, size).map_err(Error::driver)
+    }
+
+    fn size_of(block: &Memory) -> usize {
+        block.size()
+    }
+
+    /// Linux knows better than the driver, since it counts the page cache that it can drop.
+    fn available(&self) -> Result<usize> {
+        let by_linux = || available_by_meminfo(&std::fs::read_to_string("/proc/meminfo").ok()?);
+        match self.is_the_cpus_too.then(by_linux).flatten() {
+            Some(bytes) => Ok(bytes),
+            None => self.context.free_memory().map_err(Error::driver),
+        }
+    }
+}
+
+fn available_by_meminfo(text: &str) -> Option<usize> {
+    let line = text.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    line.split_whitespace().next()?.parse::<usize>().ok()?.checked_mul(1024)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn available_memory_is_read_in_bytes() {
+        let text = "MemTotal:  4059240 kB\nMemFree:  102400 kB\nMemAvailable:  2048 kB\n";
+        assert_eq!(available_by_meminfo(text), Some(2 << 20));
+        assert_eq!(available_by_meminfo("MemFree: 1 kB\n"), None);
+    }
+}

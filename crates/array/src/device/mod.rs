@@ -1,0 +1,20 @@
+//! The GPU, its memory and its kernels.
+//!
+//! All work goes to one stream, so it runs in the order of the calls, from whichever thread. Memory
+//! may therefore be handed on while kernels still use it: whatever uses it next starts after them.
+
+mod allocator;
+mod block;
+mod gpu;
+pub(crate) mod kernel;
+mod libraries;
+mod pool;
+mod storage;
+mod timer;
+
+pub use allocator::MemoryUsage;
+pub(crate) use block::{Block, Place};
+pub use gpu::Gpu;
+pub(crate) use libraries::{blas, fft};
+pub(crate) use storage::Storage;
+pub use timer::Timer;

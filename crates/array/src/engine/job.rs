@@ -1,0 +1,215 @@
+//! Runs bytecode over a shape, in as many launches as the kernel's 32-bit indices need.
+
+use super::bytecode::{GROUP_BYTES, GROUPS, NONE, Program, Walk};
+use super::graph::Reduction;
+use super::indexing::View;
+use super::lower::{Code, Input, Lowered};
+use super::snapshot::Snapshot;
+use super::walk::should_fold;
+use crate::device::kernel::{Embedded, THREADS, images, parameter};
+use crate::layout::{AxisSet, Layout, MAX_DIMENSIONS, Shape, Strides};
+use crate::{DType, Result};
+
+/// The most elements in one launch, and the farthest that one may lie from the first. It leaves room
+/// for threads past the end, below 2^31.
+const LAUNCH_LIMIT: usize = 1 << 30;
+
+/// By `Interpreter`.
+static INTERPRETERS: [Embedded; 3] = [
+    Embedded::new(images::INTERPRETER_32, c"interpret"),
+    Embedded::new(images::INTERPRETER_64, c"interpret"),
+    Embedded::new(images::INTERPRETER_COMPLEX, c"interpret"),
+];
+
+/// Writes the value of the bytecode at each element of `output`.
+pub(super) fn map(lowered: &Lowered, output: &Snapshot) -> Result<()> {
+    let whole = output.layout.shape;
+    Job::new(lowered, whole, None, View::of(output, &whole), output.dtype).run()
+}
+
+/// Reduces its values over `whole` into the dense `output`. No reduced axis may be empty.
+pub(super) fn reduce(
+    lowered: &Lowered,
+    whole: Shape,
+    reduction: Reduction,
+    output: &Snapshot,
+) -> Result<()> {
+    let strides = Layout::dense(reduction.axes.collapse(&whole)).strides;
+    let view = View { address: output.address(), element_size: output.dtype.size(), strides };
+    Job::new(lowered, whole, Some(reduction), view, output.dtype).run()
+}
+
+/// Every view describes live memory for the whole shape.
+#[derive(Clone)]
+struct Job<'a> {
+    code: &'a Code,
+    whole: Shape,
+    inputs: Vec<View>,
+    reduction: Option<Reduction>,
+    /// Its strides along reduced axes are zero.
+    output: View,
+    dtype: DType,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        lowered: &'a Lowered,
+        whole: Shape,
+        reduction: Option<Reduction>,
+        output: View,
+        dtype: DType,
+    ) -> Self {
+        let view = |input: &Input| match input {
+            Input::Array(elements) => View::of(elements, &whole),
+            Input::Position(shape) => View::of_positions(*shape, &whole),
+        };
+        let inputs = lowered.inputs.iter().map(view).collect();
+        Self { code: &lowered.code, whole, inputs, reduction, output, dtype }
+    }
+
+    fn reduced(&self) -> AxisSet {
+        self.reduction.map(|reduction| reduction.axes).unwrap_or_default()
+    }
+
+    fn run(&self) -> Result<()> {
+        if self.whole.count() == 0 {
+            return Ok(());
+        }
+        let Some(axis) = self.axis_to_cut(LAUNCH_LIMIT) else { return self.run_whole() };
+        let halves = self.halves(axis);
+        if !self.reduced().contains(axis) {
+            return halves.iter().try_for_each(Self::run);
+        }
+        self.with_partials(halves.len(), axis, |partials| {
+            halves.into_iter().enumerate().try_for_each(|(n, half)| {
+                let mut output = partials.advanced(axis, n);
+                output.strides[axis] = 0;
+                Self { output, ..half }.run()
+            })
+        })
+    }
+
+    /// An axis along which it is too large for one launch.
+    fn axis_to_cut(&self, limit: usize) -> Option<usize> {
+        let (whole, axes) = (&self.whole, 0..self.whole.len());
+        if whole.count() > limit {
+            // Kept axes go first, because their halves need no partial results.
+            return self.reduced().others().within(whole).chain(axes).find(|&axis| whole[axis] > 1);
+        }
+        let reach = |view: &View| axes.clone().map(|axis| view.reach(whole, axis)).sum::<usize>();
+        let too_wide = self.inputs.iter().chain([&self.output]).find(|view| reach(view) > limit)?;
+        axes.max_by_key(|&axis| too_wide.reach(whole, axis))
+    }
+
+    fn halves(&self, axis: usize) -> [Self; 2] {
+        // A power of two keeps the second half as well aligned as the first.
+        let cut = self.whole[axis].next_power_of_two() / 2;
+        [(0, cut), (cut, self.whole[axis] - cut)].map(|(start, length)| Self {
+            whole: self.whole.shortened(axis, length),
+            inputs: self.inputs.iter().map(|view| view.advanced(axis, start)).collect(),
+            output: self.output.advanced(axis, start),
+            ..*self
+        })
+    }
+
+    /// Has `fill` write `count` dense rows of partial results, and reduces those into the output.
+    /// In the view that it gets, the reduced `axis` goes from row to row.
+    fn with_partials(
+        &self,
+        count: usize,
+        axis: usize,
+        fill: impl FnOnce(View) -> Result<()>,
+    ) -> Result<()> {
+        let results = self.reduced().collapse(&self.whole);
+        let whole = results.spliced(axis..axis + 1, &[count])?;
+        let partials = Snapshot::uninitialised(whole, self.dtype)?;
+        let mut view =
+            View { strides: Layout::dense(results).strides, ..View::of(&partials, &whole) };
+        view.strides[axis] = results.count().cast_signed();
+        fill(view)?;
+        Job { code: &Code::copy(self.dtype), whole, inputs: vec![view], ..*self }.run()
+    }
+
+    fn run_whole(&self) -> Result<()> {
+        let (whole, reduced) = (&self.whole, self.reduced());
+        let (walk, order) = self.plan();
+        let Some(axis) = reduced.within(whole).next().filter(|_| walk.chunks() > 1) else {
+            return self.launch(walk, &order, &reduced.collapse(whole), self.output);
+        };
+        self.with_partials(walk.chunks(), axis, |partials| {
+            let mut strides = Strides::default();
+            strides[0] = 1;
+            let in_a_row = Shape::new(&[walk.chunks() * reduced.others().count(whole)])?;
+            self.launch(walk, &order, &in_a_row, View { strides, ..partials })
+        })
+    }
+
+    /// How threads share the elements, and the order of the axes by which those are numbered.
+    fn plan(&self) -> (Walk, Vec<usize>) {
+        let (whole, axes, group) = (&self.whole, self.reduced(), self.code.interpreter.group());
+        let (kept, reduced) = (axes.others().count(whole), axes.count(whole));
+        let mut order: Vec<_> = axes.within(whole).collect();
+        let mut folds = false;
+        if reduced > 1 {
+            // Follow the memory of the input that has the most of it.
+            let moves = |view: &View, axis: usize| view.strides[axis] != 0 && whole[axis] > 1;
+            let bytes = |view: &&View| {
+                let lengths =
+                    (0..whole.len()).filter(|&axis| moves(view, axis)).map(|axis| whole[axis]);
+                lengths.product::<usize>() * view.element_size
+            };
+            let largest = self.inputs.iter().max_by_key(bytes);
+            let gap = |axis: usize| {
+                let view = largest.filter(|view| moves(view, axis));
+                view.map_or(usize::MAX, |view| view.strides[axis].unsigned_abs())
+            };
+            order.sort_by_key(|&axis| std::cmp::Reverse(gap(axis)));
+            let innermost = (0..whole.len()).rev().min_by_key(|&axis| gap(axis));
+            folds = should_fold(
+                kept,
+                reduced,
+                group,
+                innermost.is_some_and(|axis| axes.contains(axis)),
+            );
+        }
+        let place = if folds { 0 } else { order.len() };
+        order.splice(place..place, axes.others().within(whole));
+        (Walk::new(kept, reduced, group, folds), order)
+    }
+
+    fn program(&self, walk: Walk, order: &[usize], results: &Shape, output: View) -> Program {
+        fn padded<T: Copy + Default, const N: usize>(items: impl IntoIterator<Item = T>) -> [T; N] {
+            let mut items = items.into_iter();
+            std::array::from_fn(|_| items.next().unwrap_or_default())
+        }
+        let (code, reduction) = (self.code, self.reduction);
+        let group = walk.aligned(code.interpreter.group());
+        let in_order: [usize; MAX_DIMENSIONS] = std::array::from_fn(|axis| axis);
+        Program {
+            walk,
+            instruction_count: code.instructions.len() as u32,
+            reduction: reduction.map_or(NONE, |it| it.operation.opcode(self.dtype)).into(),
+            total_register: code.registers as u32,
+            identity: reduction.map(|it| it.identity(self.dtype)).unwrap_or_default(),
+            output: output.operand(results, &in_order[..results.len()], group),
+            inputs: padded(self.inputs.iter().map(|view| view.operand(&self.whole, order, group))),
+            constants: padded(code.constants.iter().copied()),
+            instructions: padded(code.instructions.iter().copied()),
+        }
+    }
+
+    /// The kernel writes the elements of `results` in `output`, in order.
+    #[expect(unsafe_code, reason = "launches a kernel")]
+    fn launch(&self, walk: Walk, order: &[usize], results: &Shape, output: View) -> Result<()> {
+        let program = self.program(walk, order, results, output);
+        let registers = self.code.registers + usize::from(walk.steps > 1);
+        let kernel = &INTERPRETERS[self.code.interpreter as usize];
+        let (blocks, shared_bytes) =
+            (walk.threads().div_ceil(THREADS), registers * GROUPS * GROUP_BYTES * THREADS);
+        // SAFETY: the kernel takes one Program, whose operands describe memory that is alive now.
+        unsafe { kernel.launch_with(blocks, shared_bytes, &[parameter(&program)]) }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,18 @@
+//! Evaluates graphs of operations with the precompiled interpreters.
+//!
+//! A `graph` is cut and lowered to `bytecode` (`evaluate`, `lower`). Each part is a `job`, which is
+//! cut to the limits of a launch and shared among threads (`walk`, `indexing`).
+
+mod bytecode;
+mod evaluate;
+mod graph;
+mod indexing;
+mod job;
+mod lower;
+mod snapshot;
+mod walk;
+
+pub(crate) use bytecode::{Class, Operation};
+pub(crate) use evaluate::{assign, dense, evaluate};
+pub(crate) use graph::{Node, Recipe, Reduction};
+pub(crate) use snapshot::Snapshot;

@@ -1,0 +1,43 @@
+//! The elements of an array at one moment.
+
+use std::sync::Arc;
+
+use crate::device::{Block, Place};
+use crate::layout::{Layout, Shape};
+use crate::{DType, Result};
+
+/// Elements in a block. Nothing writes to the block while a snapshot of it exists, except whoever
+/// made the snapshot in order to fill it.
+#[derive(Clone, Debug)]
+pub(crate) struct Snapshot {
+    pub block: Arc<Block>,
+    pub layout: Layout,
+    pub dtype: DType,
+}
+
+impl Snapshot {
+    /// Dense elements that a kernel is about to write.
+    pub(crate) fn uninitialised(shape: Shape, dtype: DType) -> Result<Self> {
+        Ok(Self::of(Block::new(shape.count() * dtype.size(), Place::Gpu)?, shape, dtype))
+    }
+
+    pub(crate) fn of(block: Block, shape: Shape, dtype: DType) -> Self {
+        Self { block: Arc::new(block), layout: Layout::dense(shape), dtype }
+    }
+
+    /// The address of the first element.
+    pub(crate) fn address(&self) -> u64 {
+        self.block.address() + (self.layout.offset * self.dtype.size()) as u64
+    }
+
+    /// Copies bytes of dense elements to the CPU, from `offset` bytes past the first element on.
+    pub(crate) fn download(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        self.block.download(self.layout.offset * self.dtype.size() + offset, bytes)
+    }
+}
+
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.block, &other.block) && self.layout == other.layout
+    }
+}

@@ -1,0 +1,177 @@
+//! Reductions, which take their input from the same pass that computes it.
+
+use super::{Expr, array_and_expr_methods, typing};
+use crate::engine::{Node, Operation, Recipe, Reduction};
+use crate::error::refuse;
+use crate::layout::{AxisSet, Shape};
+use crate::{Axes, DType};
+
+/// Values with the axes to reduce them along. [`Array::along`](crate::Array::along) makes one.
+///
+/// ```no_run
+/// # use gpusetup_array::{Array, DType};
+/// let image = Array::zeros([480, 640, 3], DType::F32)?;
+/// let channel_means = image.along([0, 1]).mean().eval()?; // [3]
+/// let shares = (&image / image.along(-1).keep_dims().sum()).eval()?; // [480, 640, 3]
+/// # Ok::<(), gpusetup_array::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "name a reduction, such as `sum`"]
+pub struct Along {
+    values: Expr,
+    axes: AxisSet,
+    keeps_dims: bool,
+}
+
+array_and_expr_methods! {
+    /// Picks the axes for a reduction: `a.along(0).sum()` is NumPy's `a.sum(axis=0)`.
+    pub fn along(&self, axes: impl Axes) -> Along {
+        let values = Expr::from(self);
+        match values.node().and_then(|node| AxisSet::of(&node.shape, axes.list())) {
+            Ok(axes) => Along { values, axes, keeps_dims: false },
+            Err(error) => Along::all_axes(Expr(Err(error))),
+        }
+    }
+}
+
+/// Declares each reduction along axes, and the same one of all elements.
+macro_rules! reductions {
+    ($($(#[$doc:meta])* fn $name:ident(&$along:ident) $body:block)*) => {
+        impl Along {$(
+            $(#[$doc])*
+            pub fn $name(&$along) -> Expr $body
+        )*}
+
+        array_and_expr_methods! {$(
+            $(#[$doc])*
+            ///
+            /// This takes all elements; [`along`](Self::along) picks axes.
+            pub fn $name(&self) -> Expr {
+                Along::all_axes(self.into()).$name()
+            }
+        )*}
+    };
+}
+
+reductions! {
+    /// The sum. Integers and `bool` are added as `i64`.
+    fn sum(&self) { self.total(Operation::Add) }
+
+    /// The product. Integers and `bool` are multiplied as `i64`.
+    fn prod(&self) { self.total(Operation::Multiply) }
+
+    /// The smallest of real numbers. NaN wins, and having none is an error.
+    fn min(&self) { self.extreme(Operation::Minimum) }
+
+    /// The largest of real numbers. NaN wins, and having none is an error.
+    fn max(&self) { self.extreme(Operation::Maximum) }
+
+    /// The place of the first smallest element, or of the first NaN, counted in row-major order.
+    fn argmin(&self) { self.place_of(Operation::Minimum) }
+
+    /// The place of the first largest element, or of the first NaN, counted in row-major order.
+    fn argmax(&self) { self.place_of(Operation::Maximum) }
+
+    /// Whether any element is true or not zero.
+    fn any(&self) { self.reduce(Operation::Maximum, &self.values.astype(DType::Bool)) }
+
+    /// Whether every element is true or not zero.
+    fn all(&self) { self.reduce(Operation::Minimum, &self.values.astype(DType::Bool)) }
+
+    /// The mean, which is `f64` for integers.
+    fn mean(&self) {
+        self.values.then(|shape, dtype| {
+            // The sum of narrower integers is exact in i64, which a Jetson adds much faster.
+            let dtype = if matches!(dtype, DType::I32 | DType::I64) { DType::F64 } else { dtype };
+            Ok(self.of(self.values.astype(dtype)).sum() / self.axes.count(&shape))
+        })
+    }
+
+    /// The variance: the mean of the squared distances from the mean.
+    fn var(&self) {
+        let mean = self.clone().keep_dims().mean();
+        self.of(squared_magnitude(&(&self.values - mean))).mean()
+    }
+
+    /// The standard deviation, with NumPy's default of dividing by the number of elements.
+    fn std(&self) { self.var().sqrt() }
+
+    /// The Euclidean norm, like `numpy.linalg.norm`.
+    fn norm(&self) { self.of(squared_magnitude(&self.values)).sum().sqrt() }
+}
+
+impl Along {
+    /// Keeps the reduced axes with a length of 1, so that the result broadcasts against the input.
+    #[doc(alias = "keepdims")]
+    pub fn keep_dims(self) -> Self {
+        Self { keeps_dims: true, ..self }
+    }
+
+    fn all_axes(values: Expr) -> Self {
+        Self { values, axes: AxisSet::ALL, keeps_dims: false }
+    }
+
+    /// The same axes of other values of the same shape.
+    fn of(&self, values: Expr) -> Self {
+        Self { values, ..*self }
+    }
+
+    fn result_shape(&self, shape: &Shape) -> Shape {
+        if self.keeps_dims {
+            self.axes.collapse(shape)
+        } else {
+            shape.pick(self.axes.others().within(shape))
+        }
+    }
+
+    fn reduce(&self, operation: Operation, values: &Expr) -> Expr {
+        values.map(|node| {
+            let (shape, dtype) = (node.shape, node.dtype);
+            let reduction = Reduction { operation, axes: self.axes };
+            let recipe = match self.axes.count(&shape) {
+                0 => Recipe::Constant(reduction.identity(dtype)),
+                _ => Recipe::Reduce(reduction, node),
+            };
+            Ok(Node::new(self.result_shape(&shape), dtype, recipe))
+        })
+    }
+
+    fn total(&self, operation: Operation) -> Expr {
+        self.values.then(|_, dtype| {
+            let dtype = if dtype.is_whole() { DType::I64 } else { dtype };
+            Ok(self.reduce(operation, &self.values.astype(dtype)))
+        })
+    }
+
+    fn extreme(&self, operation: Operation) -> Expr {
+        self.values.then(|shape, dtype| {
+            if dtype.is_complex() {
+                return Err(typing::undefined(operation, dtype));
+            }
+            if self.axes.count(&shape) == 0 {
+                refuse!(
+                    Shape,
+                    "an empty axis of the shape {shape:?} has no smallest or largest element"
+                );
+            }
+            Ok(self.reduce(operation, &self.values))
+        })
+    }
+
+    /// Two passes: one for the extreme, and one for the first place that has it.
+    fn place_of(&self, operation: Operation) -> Expr {
+        self.values.then(|shape, dtype| {
+            let mut is_it = self.values.equal(self.clone().keep_dims().extreme(operation));
+            if !dtype.is_whole() {
+                is_it = is_it | self.values.is_nan();
+            }
+            let places = Expr::positions(self.axes.others().collapse(&shape));
+            let places = is_it.if_else(places, self.axes.count(&shape));
+            Ok(self.reduce(Operation::Minimum, &places).astype(DType::I64))
+        })
+    }
+}
+
+fn squared_magnitude(values: &Expr) -> Expr {
+    values.map(|node| typing::unary(Operation::AbsSquared, node))
+}

@@ -1,0 +1,119 @@
+//! Convolution of signals and images, as direct sums.
+
+use crate::device::kernel::{Embedded, THREADS, images};
+use crate::engine::{Class, Snapshot};
+use crate::error::refuse;
+use crate::expr::array_and_expr_methods;
+use crate::layout::Shape;
+use crate::{Array, Expr, Result};
+
+/// The results in one row that a block makes.
+const TILE: usize = 7 * THREADS;
+
+/// By `Class`.
+static KERNELS: [Embedded; 6] = [
+    Embedded::new(images::CONVOLUTION, c"convolve_i32"),
+    Embedded::new(images::CONVOLUTION, c"convolve_f32"),
+    Embedded::new(images::CONVOLUTION, c"convolve_i64"),
+    Embedded::new(images::CONVOLUTION, c"convolve_f64"),
+    Embedded::new(images::CONVOLUTION, c"convolve_c64"),
+    Embedded::new(images::CONVOLUTION, c"convolve_c128"),
+];
+
+/// Which part of a convolution to give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ConvolveMode {
+    /// Every place where the two touch.
+    Full,
+    /// The middle of that, as large as the longer signal or as the first image.
+    Same,
+    /// Only the places where one lies wholly inside the other.
+    Valid,
+}
+
+array_and_expr_methods! {
+    /// The convolution of two signals, like `numpy.convolve`, in their common type. Its time grows
+    /// with the product of their lengths, so for two long ones multiply their [`fft`](Self::fft)s.
+    ///
+    /// # Errors
+    ///
+    /// If either is empty or does not have one axis, or the GPU is full.
+    pub fn convolve(&self, taps: impl Into<Expr>, mode: ConvolveMode) -> Result<Array> {
+        convolve(self.into(), taps.into(), 1, mode)
+    }
+
+    /// The convolution of two images with zeros around them, like `scipy.signal.convolve2d`.
+    ///
+    /// # Errors
+    ///
+    /// If either is empty or does not have two axes, `mode` is `Valid` and neither fits inside the
+    /// other, or the GPU is full.
+    pub fn convolve2d(&self, taps: impl Into<Expr>, mode: ConvolveMode) -> Result<Array> {
+        convolve(self.into(), taps.into(), 2, mode)
+    }
+}
+
+impl ConvolveMode {
+    /// The start and the length of its part of the full convolution, along one axis.
+    fn window(self, length: usize, taps: usize) -> (usize, usize) {
+        match self {
+            Self::Full => (0, length + taps - 1),
+            Self::Same => ((taps - 1) / 2, length),
+            Self::Valid => (length.min(taps) - 1, length.abs_diff(taps) + 1),
+        }
+    }
+}
+
+#[expect(unsafe_code, reason = "launches a kernel")]
+fn convolve(image: Expr, taps: Expr, rank: usize, mode: ConvolveMode) -> Result<Array> {
+    let (first, second) = (image.node()?, taps.node()?);
+    let (mut own, mut other) = (first.shape, second.shape);
+    if [own, other].iter().any(|shape| shape.len() != rank || shape.count() == 0) {
+        let name = if rank == 1 { "convolve takes one axis" } else { "convolve2d takes two axes" };
+        refuse!(Shape, "{name} and no empty array, unlike the shapes {own:?} and {other:?}");
+    }
+    let covers = |a: &Shape, b: &Shape| a.iter().zip(b.iter()).all(|(a, b)| a >= b);
+    if mode == ConvolveMode::Valid && !covers(&own, &other) && !covers(&other, &own) {
+        refuse!(Shape, "neither of the shapes {own:?} and {other:?} fits inside the other");
+    }
+    let mut operands = [image, taps];
+    if rank == 1 && own[0] < other[0] {
+        operands.reverse();
+        (own, other) = (other, own);
+    }
+    let sides = |shape: &Shape| if rank == 1 { [1, shape[0]] } else { [shape[0], shape[1]] };
+    let ([height, width], [tap_height, tap_width]) = (sides(&own), sides(&other));
+    let ((top, rows), (left, columns)) =
+        (mode.window(height, tap_height), mode.window(width, tap_width));
+
+    let dtype = first.dtype.promote(second.dtype);
+    let class = Class::of(dtype);
+    let [image, taps] = operands.map(|operand| operand.astype(class.dtype()).dense());
+    let (image, taps) = (image?, taps?);
+    let out = Snapshot::uninitialised(Shape::new(&[rows, columns][2 - rank..])?, class.dtype())?;
+    let addresses = [&image, &taps, &out].map(Snapshot::address);
+    let sizes = [height, width, tap_height, tap_width, columns, top, left];
+    // SAFETY: the kernel takes these values, and dense arrays of these sizes and of its class.
+    unsafe { KERNELS[class as usize].launch(rows * columns.div_ceil(TILE), &addresses, &sizes) }?;
+    Expr::from(Array::of(out)).astype(dtype).readable()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::DType;
+
+    #[test]
+    fn shapes_that_do_not_convolve_are_named() {
+        let [signal, wide] = [&[5][..], &[2, 3]].map(|shape| Array::placeholder(shape, DType::F32));
+        let errors = [
+            signal.convolve(&wide, ConvolveMode::Full),
+            wide.convolve2d(wide.transpose(), ConvolveMode::Valid),
+        ];
+        let expected = [
+            "convolve takes one axis and no empty array, unlike the shapes [5] and [2, 3]",
+            "neither of the shapes [2, 3] and [3, 2] fits inside the other",
+        ];
+        assert_eq!(errors.map(|error| error.unwrap_err().to_string()), expected);
+    }
+}

@@ -1,0 +1,226 @@
+//! Matrix products.
+#![expect(unsafe_code, reason = "launches kernels")]
+
+use std::sync::Mutex;
+
+use gpusetup_driver::{BlasSession, Product};
+
+use crate::device::kernel::{Embedded, images};
+use crate::engine::{Class, Snapshot};
+use crate::error::refuse;
+use crate::expr::array_and_expr_methods;
+use crate::layout::Shape;
+use crate::sync::lock;
+use crate::{Array, DType, Error, Expr, Gpu, Result, Slice, device, s};
+
+/// The side of the square of results that a block of our kernel makes.
+const TILE: usize = 32;
+/// Up to so many multiplications, our kernel is done long before cuBLAS would have started.
+const SMALL: usize = 1 << 25;
+
+/// By `Class`.
+static KERNELS: [Embedded; 6] = [
+    Embedded::new(images::PRODUCT, c"product_i32"),
+    Embedded::new(images::PRODUCT, c"product_f32"),
+    Embedded::new(images::PRODUCT, c"product_i64"),
+    Embedded::new(images::PRODUCT, c"product_f64"),
+    Embedded::new(images::PRODUCT, c"product_c64"),
+    Embedded::new(images::PRODUCT, c"product_c128"),
+];
+
+array_and_expr_methods! {
+    /// The matrix product: NumPy's `self @ other`, in their common type. Axes before the last two
+    /// are a stack of matrices, and broadcast.
+    ///
+    /// Large products of floats go to cuBLAS, which is opened for the first of them.
+    ///
+    /// # Errors
+    ///
+    /// If the shapes do not fit, the GPU is full, or cuBLAS is needed and missing.
+    pub fn matmul(&self, other: impl Into<Expr>) -> Result<Array> {
+        matmul(&self.into(), &other.into())
+    }
+
+    /// NumPy's `dot`: sums of products over the last axis, and the last but one of `other`. For
+    /// vectors and matrices it is [`matmul`](Self::matmul).
+    ///
+    /// # Errors
+    ///
+    /// As for [`matmul`](Self::matmul).
+    pub fn dot(&self, other: impl Into<Expr>) -> Result<Array> {
+        dot(&self.into(), &other.into())
+    }
+}
+
+/// The sizes of a stack of products.
+#[derive(Clone, Copy, Debug)]
+struct Sizes {
+    stack: usize,
+    rows: usize,
+    depth: usize,
+    columns: usize,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Method {
+    /// A fused sum of products, which reads at the speed of memory where tiles would be near empty.
+    Sum,
+    Tiles,
+    Blas([i32; 4]),
+}
+
+impl Sizes {
+    fn method(self, dtype: DType) -> Method {
+        let Self { stack, rows, depth, columns } = self;
+        let sizes = [stack, rows, depth, columns];
+        let work = sizes.into_iter().fold(1, usize::saturating_mul);
+        match sizes.map(i32::try_from) {
+            _ if rows.min(columns) < 4 || rows.max(columns) <= 8 => Method::Sum,
+            [Ok(a), Ok(b), Ok(c), Ok(d)] if work > SMALL && !dtype.is_whole() => {
+                Method::Blas([a, b, c, d])
+            }
+            _ => Method::Tiles,
+        }
+    }
+}
+
+/// The length of the axis of `right` that is summed over, if the last of `left` has it too.
+fn depth(left: &Shape, right: &Shape) -> Result<usize> {
+    match (left.last(), right.get(right.len().saturating_sub(2))) {
+        (Some(depth), Some(other)) if depth == other => Ok(*depth),
+        _ => refuse!(
+            Shape,
+            "the shapes {left:?} and {right:?} do not multiply: a row of the first must be as long \
+             as a column of the second"
+        ),
+    }
+}
+
+fn dot(left: &Expr, right: &Expr) -> Result<Array> {
+    let (first, second) = (left.node()?, right.node()?);
+    let (own, other) = (first.shape, second.shape);
+    if own.is_empty() || other.is_empty() {
+        return (left * right).eval();
+    }
+    if other.len() <= 2 {
+        return matmul(left, right);
+    }
+    let (depth, summed) = (depth(&own, &other)?, other.len() - 2);
+    let kept = other.spliced(summed..summed + 1, &[])?;
+    let order: Vec<_> = [-2].into_iter().chain(0..summed.cast_signed()).chain([-1]).collect();
+    let columns = right.readable()?.permute(order)?.reshape([depth, kept.count()])?;
+    matmul(left, &columns.into())?.reshape(&*own.spliced(own.len() - 1..own.len(), &kept)?)
+}
+
+fn matmul(left: &Expr, right: &Expr) -> Result<Array> {
+    let (first, second) = (left.node()?, right.node()?);
+    let (own, other) = (first.shape, second.shape);
+    let depth = depth(&own, &other)?;
+    // A vector has no axis of rows on the left, and none of columns on the right.
+    let rows = own.len().checked_sub(2).map(|axis| own[axis]);
+    let columns = other.last().copied().filter(|_| other.len() > 1);
+    let stacks = [own, other].map(|shape| shape.pick(0..shape.len().saturating_sub(2)));
+    let Ok(stack) = stacks[0].broadcast(&stacks[1]) else {
+        refuse!(Shape, "the stacks of matrices {own:?} and {other:?} do not broadcast");
+    };
+    let result: Vec<_> = stack.iter().copied().chain(rows).chain(columns).collect();
+    let mut sizes = Sizes {
+        stack: stack.count(),
+        rows: rows.unwrap_or(1),
+        depth,
+        columns: columns.unwrap_or(1),
+    };
+
+    let as_stack = |values: &Expr, own_stack: Shape, matrix: [usize; 2]| {
+        let values = values.readable()?.reshape([&own_stack[..], &matrix].concat())?;
+        if own_stack.count() == 1 {
+            return values.reshape([1, matrix[0], matrix[1]]);
+        }
+        values.broadcast_to([&stack[..], &matrix].concat())?.reshape([
+            stack.count(),
+            matrix[0],
+            matrix[1],
+        ])
+    };
+    let mut left = as_stack(left, stacks[0], [sizes.rows, depth])?;
+    let right = as_stack(right, stacks[1], [depth, sizes.columns])?;
+    // A stack times one matrix is one tall product.
+    if stacks[1].count() == 1 {
+        sizes = Sizes { stack: 1, rows: sizes.stack * sizes.rows, ..sizes };
+        left = left.reshape([1, sizes.rows, depth])?;
+    }
+    let dtype = first.dtype.promote(second.dtype);
+    multiply_stacks(&left, &right, sizes, dtype)?.astype(dtype).readable()?.reshape(result)
+}
+
+/// Multiplies `[stack or 1, rows, depth]` by `[stack or 1, depth, columns]`, in a type that is at
+/// least as wide as `dtype`.
+fn multiply_stacks(left: &Array, right: &Array, sizes: Sizes, dtype: DType) -> Result<Expr> {
+    let Sizes { stack, rows, depth, columns } = sizes;
+    let method = sizes.method(dtype);
+    if method == Method::Sum {
+        let terms =
+            left.slice(s![.., .., .., Slice::NewAxis])? * right.slice(s![.., Slice::NewAxis])?;
+        return Ok(terms.along(2).sum());
+    }
+    let class = Class::of(dtype);
+    let steps = [left, right]
+        .map(|side| if side.shape()[0] == 1 { 0 } else { side.shape()[1] * side.shape()[2] });
+    let (left, right) = (left.astype(class.dtype()).dense()?, right.astype(class.dtype()).dense()?);
+    let out = Snapshot::uninitialised(Shape::new(&[stack, rows, columns])?, class.dtype())?;
+    let addresses = [&left, &right, &out].map(Snapshot::address);
+    if let Method::Blas(sizes) = method {
+        static SESSION: Mutex<Option<BlasSession>> = Mutex::new(None);
+        let (precision, is_complex) = (dtype.precision(), dtype.is_complex());
+        let product =
+            Product { precision, is_complex, sizes, steps: steps.map(|n| n.cast_signed() as i64) };
+        let session = &mut *lock(&SESSION);
+        let session = match session {
+            Some(session) => session,
+            None => {
+                session.insert(device::blas()?.start(Gpu::get()?.context).map_err(Error::driver)?)
+            }
+        };
+        // SAFETY: the three arrays are dense, of these sizes and of this type, and `out` is new.
+        unsafe { session.multiply(product, addresses) }.map_err(Error::driver)?;
+    } else {
+        let sizes = [rows, depth, columns, steps[0], steps[1]];
+        let blocks = stack * rows.div_ceil(TILE) * columns.div_ceil(TILE);
+        // SAFETY: the kernel takes these values, and dense arrays of these sizes and of its class.
+        unsafe { KERNELS[class as usize].launch(blocks, &addresses, &sizes) }?;
+    }
+    Ok(Array::of(out).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_large_products_of_floats_need_cublas() {
+        let method = |[stack, rows, depth, columns]: [usize; 4], dtype| {
+            Sizes { stack, rows, depth, columns }.method(dtype)
+        };
+        assert_eq!(method([1, 256, 256, 256], DType::F32), Method::Tiles);
+        assert_eq!(method([3, 256, 256, 256], DType::F32), Method::Blas([3, 256, 256, 256]));
+        assert_eq!(method([1, 2048, 2048, 2048], DType::I32), Method::Tiles);
+        assert_eq!(method([1, 9999, 9999, 1], DType::F64), Method::Sum);
+        assert_eq!(method([1 << 20, 4, 4, 4], DType::F32), Method::Sum);
+    }
+
+    #[test]
+    fn shapes_that_do_not_multiply_are_named() {
+        let error = |left: &[usize], right: &[usize]| {
+            let [left, right] = [left, right].map(|shape| Array::placeholder(shape, DType::F32));
+            left.matmul(right).unwrap_err().to_string()
+        };
+        assert!(
+            error(&[2, 3], &[2, 3]).starts_with("the shapes [2, 3] and [2, 3] do not multiply")
+        );
+        assert!(error(&[], &[1]).starts_with("the shapes [] and [1] do not multiply"));
+        assert_eq!(
+            error(&[2, 1, 1], &[3, 1, 1]),
+            "the stacks of matrices [2, 1, 1] and [3, 1, 1] do not broadcast"
+        );
+    }
+}

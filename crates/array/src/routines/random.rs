@@ -1,0 +1,77 @@
+//! Seeded random numbers.
+
+use crate::device::kernel::{Embedded, THREADS, images};
+use crate::engine::Snapshot;
+use crate::error::refuse;
+use crate::layout::Shape;
+use crate::{Array, DType, Result};
+
+/// What one value of the counter gives.
+const BYTES_PER_COUNT: usize = 16;
+const COUNTS_PER_BLOCK: usize = 4 * THREADS;
+
+static UNIFORM: [Embedded; 2] =
+    [Embedded::new(images::RANDOM, c"uniform_f32"), Embedded::new(images::RANDOM, c"uniform_f64")];
+static NORMAL: [Embedded; 2] =
+    [Embedded::new(images::RANDOM, c"normal_f32"), Embedded::new(images::RANDOM, c"normal_f64")];
+
+/// A stream of random numbers: Philox4x32-10, keyed by the seed.
+///
+/// The same seed and the same calls give the same numbers on every GPU and in every release, but
+/// for the last digits of normal ones. They are not NumPy's numbers, and not fit for cryptography.
+#[derive(Clone, Debug)]
+pub struct Rng {
+    seed: u64,
+    counter: u64,
+}
+
+impl Rng {
+    /// The start of the stream for `seed`.
+    pub fn new(seed: u64) -> Self {
+        Self { seed, counter: 0 }
+    }
+
+    /// The next numbers of the stream, uniform in `[0, 1)`.
+    ///
+    /// # Errors
+    ///
+    /// If `dtype` is not `F32` or `F64`, the shape is too large, or the GPU is missing or full.
+    pub fn uniform(&mut self, shape: impl AsRef<[usize]>, dtype: DType) -> Result<Array> {
+        self.generate(&UNIFORM, shape.as_ref(), dtype)
+    }
+
+    /// The next numbers of the stream, normal with a mean of 0 and a standard deviation of 1.
+    ///
+    /// # Errors
+    ///
+    /// As for [`uniform`](Self::uniform).
+    pub fn normal(&mut self, shape: impl AsRef<[usize]>, dtype: DType) -> Result<Array> {
+        self.generate(&NORMAL, shape.as_ref(), dtype)
+    }
+
+    #[expect(unsafe_code, reason = "launches a kernel")]
+    fn generate(
+        &mut self,
+        kernels: &[Embedded; 2],
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Array> {
+        let kernel = match dtype {
+            DType::F32 => &kernels[0],
+            DType::F64 => &kernels[1],
+            _ => refuse!(
+                Type,
+                "random numbers are f32 or f64, not {dtype}; convert those with astype"
+            ),
+        };
+        let shape = Shape::new(shape)?;
+        let numbers = Snapshot::uninitialised(shape, dtype)?;
+        let count = (shape.count() * dtype.size()).div_ceil(BYTES_PER_COUNT);
+        let words = [numbers.address(), self.seed, self.counter];
+        // SAFETY: the kernel takes these values and writes `count` times 16 bytes, which fit because
+        // blocks are rounded up to a multiple of that.
+        unsafe { kernel.launch(count.div_ceil(COUNTS_PER_BLOCK), &words, &[count]) }?;
+        self.counter = self.counter.wrapping_add(count as u64);
+        Ok(Array::of(numbers))
+    }
+}

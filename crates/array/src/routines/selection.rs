@@ -1,0 +1,130 @@
+//! Picks elements by a mask or by their indices.
+#![expect(unsafe_code, reason = "launches kernels")]
+
+use super::scan::scan;
+use crate::device::kernel::{Embedded, THREADS, images};
+use crate::dtype::Family;
+use crate::engine::Snapshot;
+use crate::error::refuse;
+use crate::expr::array_and_expr_methods;
+use crate::layout::{MAX_DIMENSIONS, Shape};
+use crate::{Array, DType, Expr, Result, s};
+
+/// The elements of a mask that one block looks at.
+const TILE: usize = 32 * THREADS;
+
+static COUNT_SET: Embedded = Embedded::new(images::SELECTION, c"count_set");
+static LIST_SET: Embedded = Embedded::new(images::SELECTION, c"list_set");
+static TAKE: Embedded = Embedded::new(images::SELECTION, c"take");
+
+array_and_expr_methods! {
+    /// The indices of the elements that are true or not zero, in row-major order: one `i64` array for
+    /// each axis. It waits for the GPU, to learn how many there are.
+    ///
+    /// # Errors
+    ///
+    /// If the array has no axes, or the GPU is full.
+    pub fn nonzero(&self) -> Result<Vec<Array>> {
+        nonzero(&self.into())
+    }
+
+    /// The elements where `mask` is true: NumPy's `self[mask]`. A mask with fewer axes picks whole
+    /// rows or planes. It waits for the GPU, to learn how many there are.
+    ///
+    /// # Errors
+    ///
+    /// If the mask is not `bool`, its shape is not the start of the array's, or the GPU is full.
+    #[doc(alias = "compress", alias = "mask")]
+    pub fn select(&self, mask: impl Into<Expr>) -> Result<Array> {
+        select(&self.into(), &mask.into())
+    }
+
+    /// The elements at `indices` along an axis, or with `None` of all elements in a row. A negative
+    /// index counts from the end. It waits for the GPU, to learn whether all are in range.
+    ///
+    /// # Errors
+    ///
+    /// If the axis or an index is out of range, the indices are no integers, or the GPU is full.
+    pub fn take(&self, indices: impl Into<Expr>, axis: impl Into<Option<isize>>) -> Result<Array> {
+        take(&self.into(), &indices.into(), axis.into())
+    }
+}
+
+fn nonzero(values: &Expr) -> Result<Vec<Array>> {
+    let shape = values.node()?.shape;
+    if shape.is_empty() {
+        refuse!(Shape, "nonzero needs an array with at least one axis; reshape it to [1]");
+    }
+    let indices = list_set(&values.astype(DType::Bool).dense()?, &shape)?;
+    (0..shape.len()).map(|axis| indices.slice(s![axis])).collect()
+}
+
+/// The indices in `shape` of the true elements of a dense mask, with one row for each axis.
+fn list_set(mask: &Snapshot, shape: &Shape) -> Result<Array> {
+    let (length, tiles) = (shape.count(), shape.count().div_ceil(TILE));
+    let ends = Snapshot::uninitialised(Shape::new(&[tiles])?, DType::I64)?;
+    // SAFETY: the kernel takes these values, and writes one count for each block.
+    unsafe { COUNT_SET.launch(tiles, &[mask.address(), ends.address()], &[length]) }?;
+    scan(&ends, &ends, [1, tiles, 1])?;
+    let mut total = [0; 8];
+    ends.download(tiles.saturating_sub(1) * total.len(), &mut total)?;
+    let total = u64::from_ne_bytes(total) as usize;
+
+    let indices = Snapshot::uninitialised(Shape::new(&[shape.len(), total])?, DType::I64)?;
+    let addresses = [mask, &ends, &indices].map(Snapshot::address);
+    let mut sizes = [&[length, total, shape.len()], &shape[1..]].concat();
+    sizes.resize(2 + MAX_DIMENSIONS, 1);
+    // SAFETY: the kernel takes these values. The mask cannot have changed, so it finds `total` again.
+    unsafe { LIST_SET.launch(tiles, &addresses, &sizes) }?;
+    Ok(Array::of(indices))
+}
+
+fn select(values: &Expr, mask: &Expr) -> Result<Array> {
+    let (shape, mask_node) = (values.node()?.shape, mask.node()?);
+    let (covered, dtype) = (mask_node.shape, mask_node.dtype);
+    if dtype != DType::Bool {
+        refuse!(Type, "a mask is bool, not {dtype}; `take` picks by index");
+    }
+    if !shape.starts_with(&covered) {
+        refuse!(Shape, "a mask of the shape {covered:?} does not fit the shape {shape:?}");
+    }
+    let indices = list_set(&mask.dense()?, &Shape::new(&[covered.count()])?)?.slice(s![0])?;
+    let shape = shape.spliced(0..covered.len(), &[covered.count()])?;
+    gather(&values.dense()?, &shape, 0, &indices.snapshot()?, 0)
+}
+
+fn take(values: &Expr, indices: &Expr, axis: Option<isize>) -> Result<Array> {
+    let ((shape, axis), dtype) = (values.node()?.shape.axis_or_flat(axis)?, indices.node()?.dtype);
+    if dtype.family() != Family::Integer {
+        refuse!(Type, "indices are integers, not {dtype}; `select` picks by a mask");
+    }
+    let indices = indices.astype(DType::I64).dense()?;
+    let first_mistake = Array::full([], -1_i64)?;
+    let taken =
+        gather(&values.dense()?, &shape, axis, &indices, first_mistake.snapshot()?.address())?;
+    if let position @ 0.. = first_mistake.item::<i64>()? {
+        let count = indices.layout.shape.count();
+        let index = Array::of(indices).reshape([count])?.slice(s![position])?.item::<i64>()?;
+        refuse!(Index, "axis {axis} of the shape {shape:?} has no index {index}");
+    }
+    Ok(taken)
+}
+
+/// Takes from dense `values`, seen as `shape`. `first_mistake` is the address of an `i64`, and may be
+/// zero only if every index is in range.
+fn gather(
+    values: &Snapshot,
+    shape: &Shape,
+    axis: usize,
+    indices: &Snapshot,
+    first_mistake: u64,
+) -> Result<Array> {
+    let result = shape.spliced(axis..axis + 1, &indices.layout.shape)?;
+    let out = Snapshot::uninitialised(result, values.dtype)?;
+    let [_, length, inner] = shape.around(axis);
+    let sizes = [result.count(), indices.layout.shape.count(), length, inner, values.dtype.size()];
+    let addresses = [values.address(), indices.address(), out.address(), first_mistake];
+    // SAFETY: the kernel takes these values, and checks each index before it reads.
+    unsafe { TAKE.launch(result.count().div_ceil(THREADS), &addresses, &sizes) }?;
+    Ok(Array::of(out))
+}

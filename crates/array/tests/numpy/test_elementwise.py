@@ -1,0 +1,185 @@
+import numpy as np
+import pytest
+from cases import COMPLEX, EPSILONS, REAL, SHAPES, TYPES, refused, same
+
+NUMPY_NAMES = {
+    "neg": "negative", "not": "invert", "round": "rint", "is_nan": "isnan", "is_infinite": "isinf",
+    "is_finite": "isfinite", "sub": "subtract", "mul": "multiply", "div": "divide", "pow": "power",
+    "rem": "remainder", "bitand": "bitwise_and", "bitor": "bitwise_or", "bitxor": "bitwise_xor",
+    "shl": "left_shift", "shr": "right_shift",
+}  # fmt: skip
+EXACT_UNARY = "neg not floor ceil trunc round real imag conj is_nan is_infinite is_finite".split()
+UNARY = EXACT_UNARY + (
+    "abs sign angle sqrt exp log log2 log10 sin cos tan arcsin arccos arctan sinh cosh tanh".split()
+)
+COMPARISONS = "equal not_equal less less_equal greater greater_equal".split()
+BINARY = COMPARISONS + (
+    "add sub mul div rem floor_divide pow minimum maximum arctan2 hypot".split()
+    + "bitand bitor bitxor shl shr".split()
+)
+# NumPy takes complex numbers for these, and we do not.
+REAL_ONLY = "log2 log10 arcsin arccos arctan minimum maximum".split() + COMPARISONS[2:]
+# For complex numbers, only these are promised to treat infinities and NaN as NumPy does.
+SPECIAL_COMPLEX = [*EXACT_UNARY, "angle", "add", "sub", "equal", "not_equal"]
+# Real arithmetic is rounded correctly on both sides, and so must agree to the bit.
+EXACT_REAL = "abs sign sqrt add sub mul div rem floor_divide minimum maximum".split()
+
+
+def numpys(name, *operands):
+    """NumPy's result, computed in f32 where its own would be f16."""
+    function = getattr(np, NUMPY_NAMES.get(name, name))
+    if name in ("round", "conj") and operands[0].dtype.kind in "bui":
+        return operands[0]
+    if name == "angle":
+        return numpys("arctan2", operands[0].imag, operands[0].real)
+    result = function(*operands)
+    if result.dtype == "float16":
+        return function(*(np.asarray(x, "float32") for x in operands))
+    return result
+
+
+def compare(gpu, name, theirs, ours):
+    result, is_complex = gpu.call(name, *ours), any(np.iscomplexobj(x) for x in theirs)
+    try:
+        expected = numpys(name, *theirs)
+    except (TypeError, OverflowError):
+        return refused(result, "Type")
+    if is_complex and name in REAL_ONLY:
+        return refused(result, "Type")
+    if name in EXACT_UNARY or (name in EXACT_REAL and not is_complex):
+        return same(result, expected)
+    if is_complex and name == "pow":
+        # The rounding of the logarithm is multiplied by the exponent.
+        growth = 1 + abs(np.log(theirs[0] + 0j) * theirs[1])
+        # After an overflow, which part is NaN and which infinite is not promised.
+        got = result.get()
+        got = np.where(np.isfinite(got) | np.isfinite(expected), got, expected)
+        return same(got, expected, EPSILONS, abs(expected) * np.nan_to_num(growth, posinf=1))
+    return same(result, expected, EPSILONS, scale=int(is_complex and name == "log"))
+
+
+def operand(cases, name, shape, dtype, is_complex):
+    return cases.array(shape, dtype, special=not is_complex or name in SPECIAL_COMPLEX)
+
+
+@pytest.mark.parametrize("name", UNARY)
+def test_functions_of_one_array(gpu, cases, name):
+    for dtype in TYPES:
+        for shape in SHAPES:
+            theirs, ours = operand(cases, name, shape, dtype, dtype in COMPLEX)
+            compare(gpu, name, [theirs], [ours])
+
+
+@pytest.mark.parametrize("name", BINARY)
+def test_functions_of_every_pair_of_types(gpu, cases, name):
+    for left in TYPES:
+        for right in TYPES:
+            is_complex = left in COMPLEX or right in COMPLEX
+            for shape in [(29, 12), cases.pick(SHAPES)]:
+                a, our_a = operand(cases, name, shape, left, is_complex)
+                b, our_b = operand(cases, name, cases.broadcast_with(shape), right, is_complex)
+                if name == "pow" and np.result_type(a, b).kind in "bui":
+                    b, our_b = np.maximum(b, b.dtype.type(0)), our_b.maximum(False)
+                compare(gpu, name, [a, b], [our_a, our_b])
+
+
+@pytest.mark.parametrize("name", BINARY)
+def test_plain_numbers_on_either_side(gpu, cases, name):
+    for dtype in TYPES:
+        for number in [True, 2, 7, 300, -3, 2.0, -1.25, 0.5 + 2j]:
+            is_complex = dtype in COMPLEX or isinstance(number, complex)
+            theirs, ours = operand(cases, name, (45,), dtype, is_complex)
+            if name == "pow" and np.result_type(theirs, number).kind in "bui":
+                theirs, ours = np.maximum(theirs, False), ours.maximum(False)
+                if number == -3:
+                    refused(ours**number, "Value")
+                    continue
+            compare(gpu, name, [theirs, number], [ours, number])
+            compare(gpu, name, [number, theirs], [number, ours])
+
+
+def test_negative_integers_divide_as_in_python(gpu):
+    a, b = np.array([[7, -7, 7, -7, 5, -(2**31)], [2, 2, -2, -2, 0, -1]], "int32")
+    same(gpu.put(a).floor_divide(gpu.put(b)), np.array([3, -4, -4, 3, 0, -(2**31)], "int32"))
+    same(gpu.put(a) % gpu.put(b), np.array([1, 1, -1, -1, 0, 0], "int32"))
+
+
+def test_a_negative_element_as_exponent_rounds_toward_zero(gpu):
+    bases, exponents = np.array([[2, 1, -1, -1, 0], [-1, -5, -5, -4, -1]])
+    same(gpu.put(bases) ** gpu.put(exponents), np.array([0, 1, -1, 1, 0]))
+
+
+@pytest.mark.parametrize("dtype", COMPLEX)
+def test_complex_functions_on_their_branch_cuts_and_far_out(gpu, cases, dtype):
+    parts = [(-4, 0.0), (-4, -0.0), (0, 0), (0.0, 3), (1e30, 1e30), (-1e-30, 1e-30), (200, 0)]
+    values = np.array([complex(*pair) for pair in parts], dtype)
+    for name in ["sqrt", "log", "angle", "abs", "sign", "tanh"]:
+        compare(gpu, name, [values], [gpu.put(values)])
+    same(gpu.put(values) ** 0.5, values**0.5, EPSILONS)
+
+
+@pytest.mark.filterwarnings("ignore:Casting complex values")
+@pytest.mark.parametrize("source", TYPES)
+def test_astype(cases, source):
+    for target in TYPES:
+        # A float beyond an integer type's range has no defined value, in NumPy either.
+        is_risky = np.dtype(source).kind in "fc" and np.dtype(target).kind in "ui"
+        for shape in SHAPES:
+            theirs, ours = cases.array(shape, source, special=not is_risky)
+            if is_risky and np.dtype(target).kind == "u":
+                theirs, ours = abs(theirs.real), ours.real().abs()
+            same(ours.astype(target), theirs.astype(target))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_if_else(cases, dtype):
+    for other, shape in zip(TYPES, SHAPES[1:], strict=True):
+        condition, our_condition = cases.array(cases.broadcast_with(shape), cases.pick(TYPES))
+        yes, our_yes = cases.array(shape, dtype)
+        no, our_no = cases.array(cases.broadcast_with(shape), other)
+        same(our_condition.if_else(our_yes, our_no), np.where(condition, yes, no))
+        same(our_condition.if_else(2, our_yes), np.where(condition, 2, yes))
+        same(our_condition.if_else(1, 2.5), np.where(condition, 1, 2.5))
+
+
+@pytest.mark.parametrize("dtype", REAL)
+def test_clip_and_with_imag(cases, dtype):
+    for shape in SHAPES:
+        (x, ours), (low, our_low) = cases.array(shape, dtype), cases.array(shape, cases.pick(REAL))
+        same(ours.clip(our_low, 9), np.minimum(np.maximum(x, low), 9))
+        same(ours.clip(-1.5, 3), np.clip(x, -1.5, 3))
+        both = np.empty(shape, np.result_type(x, low, "complex64"))
+        both.real, both.imag = x, low
+        same(ours.with_imag(our_low), both)
+
+
+def test_clip_ignores_a_bound_beyond_the_type(gpu):
+    same(gpu.put(np.uint8([0, 255])).clip(-5, 300), np.uint8([0, 255]))
+
+
+@pytest.mark.parametrize("length", [5, 40, 300])
+def test_fused_and_single_steps_give_the_same_bits(gpu, cases, length):
+    binary = ["add", "mul", "sub", "div", "not_equal"]
+    for _ in range(12):
+        types = TYPES[1 : cases.pick([4, 6, 7, 9])]
+        leaves = [cases.array(cases.broadcast_with((9, 20)), t, False)[1] for t in types * 4]
+        fused, single = list(leaves), list(leaves)
+        for _ in range(length):
+            a, b = cases.rng.integers(len(fused), size=2)
+            name = cases.pick([*binary, "sin", "abs", "sqrt", "if_else", "astype"])
+            dtype, number = cases.pick(types), int(cases.rng.integers(1, 200))
+            for made in fused, single:
+                arguments = {"if_else": [made[a], made[b]], "astype": [dtype]}.get(name, [])
+                arguments = [made[a] + number] if name in binary else arguments
+                made.append(gpu.call(name, made[-1], *arguments).run())
+            single[-1] = single[-1].eval().run()
+        same(fused[-1], single[-1].get())
+
+
+def test_parts_that_are_broadcast_over_a_large_array(cases):
+    shapes = [(1030, 1028), (1028,), (1030, 1)]
+    (a, row, column), (our_a, our_row, our_column) = zip(
+        *(cases.array(shape, "float32", layout="dense") for shape in shapes), strict=True
+    )
+    ours = our_a * (our_row * 2 + 1).abs().sqrt() - (our_column / 3).floor()
+    same(ours, a * np.sqrt(abs(row * 2 + 1)) - np.floor(column / 3))
