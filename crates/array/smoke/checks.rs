@@ -1,6 +1,6 @@
 //! The computations. Together they launch every kernel module.
 
-use gpusetup_array::{Array, Complex, DType, Rng};
+use gpusetup_array::{Array, Complex, ConvolveMode, DType, Rng};
 
 use crate::measure::{Outcome, measure};
 use crate::philox;
@@ -8,7 +8,7 @@ use crate::philox;
 type Check = fn() -> Outcome;
 
 /// The first runs straight after the GPU has started, so it shows the time to a first result.
-pub(crate) const ALL: [(&str, Check); 8] = [
+pub(crate) const ALL: [(&str, Check); 13] = [
     ("100 random values to complex64", random_to_complex),
     ("norm of (3, 4, 5), f64", small_norm),
     ("copy 1M f32 to the GPU", copy),
@@ -17,6 +17,11 @@ pub(crate) const ALL: [(&str, Check); 8] = [
     ("sum, 1M f32", float_sum),
     ("sum, 1M u8", integer_sum),
     ("sum of squares, 1M complex64", complex_sum),
+    ("cumsum, 1M u8", running_sum),
+    ("nonzero, 1M u8", nonzero),
+    ("histogram, 1M u8", histogram),
+    ("convolve, 100k by 31 i32", convolution),
+    ("matrix product, 100x100 i32", matrix_product),
 ];
 
 /// No multiple of any vector width, so that the last thread's lanes are partly used.
@@ -98,4 +103,62 @@ fn complex_sum() -> Outcome {
         vec![Complex::new(total.re as f32, total.im as f32)]
     };
     measure(1e-6, || (&on_gpu * &on_gpu).sum().eval(), on_cpu)
+}
+
+fn running_sum() -> Outcome {
+    let values = pixels(COUNT);
+    let on_gpu = Array::from_slice([COUNT], &values)?;
+    let add = |sum: &mut i64, &value: &u8| {
+        *sum += i64::from(value);
+        Some(*sum)
+    };
+    measure(0.0, || on_gpu.cumsum(0), || values.iter().scan(0, add).collect())
+}
+
+fn nonzero() -> Outcome {
+    let values = pixels(COUNT);
+    let on_gpu = Array::from_slice([COUNT], &values)?;
+    let on_cpu =
+        || (0_i64..).zip(&values).filter(|(_, value)| **value > 200).map(|(i, _)| i).collect();
+    measure(0.0, || Ok(on_gpu.greater(200).nonzero()?.remove(0)), on_cpu)
+}
+
+fn histogram() -> Outcome {
+    let values = pixels(COUNT);
+    let on_gpu = Array::from_slice([COUNT], &values)?;
+    let on_cpu = || {
+        let mut counts = vec![0_i64; 256];
+        for &value in &values {
+            counts[usize::from(value)] += 1;
+        }
+        counts
+    };
+    measure(0.0, || Ok(on_gpu.histogram(256, (0.0, 256.0))?.counts), on_cpu)
+}
+
+fn integers(count: usize) -> Vec<i32> {
+    pixels(count).into_iter().map(|pixel| i32::from(pixel) - 100).collect()
+}
+
+fn convolution() -> Outcome {
+    let (signal, taps) = (integers(COUNT / 10), integers(31));
+    let upload = |values: &[i32]| Array::from_slice([values.len()], values);
+    let (signal_on_gpu, taps_on_gpu) = (upload(&signal)?, upload(&taps)?);
+    let weigh =
+        |window: &[i32]| window.iter().zip(taps.iter().rev()).map(|(a, b)| a * b).sum::<i32>();
+    measure(
+        0.0,
+        || signal_on_gpu.convolve(&taps_on_gpu, ConvolveMode::Valid),
+        || signal.windows(taps.len()).map(weigh).collect(),
+    )
+}
+
+fn matrix_product() -> Outcome {
+    const SIDE: usize = 100;
+    let values = integers(SIDE * SIDE);
+    let on_gpu = Array::from_slice([SIDE, SIDE], &values)?;
+    let element = |n: usize| {
+        (0..SIDE).map(|k| values[n / SIDE * SIDE + k] * values[k * SIDE + n % SIDE]).sum::<i32>()
+    };
+    measure(0.0, || on_gpu.matmul(&on_gpu), || (0..SIDE * SIDE).map(element).collect())
 }

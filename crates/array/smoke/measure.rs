@@ -36,6 +36,7 @@ macro_rules! comparable {
 comparable! {
     f32: |value| f64::from(value).into();
     f64: Complex::from;
+    i32: |value| f64::from(value).into();
     i64: |value| (value as f64).into();
     Complex<f32>: |value: Self| Complex::new(value.re.into(), value.im.into());
 }

@@ -1,7 +1,7 @@
 // A perspective warp of a grey image, with bilinear interpolation and black around the source.
 
 __device__ float pixel(const unsigned char* image, int width, int height, int x, int y) {
-    return x >= 0 && x < width && y >= 0 && y < height ? image[y * width + x] : 0;
+    return x >= 0 && x < width && y >= 0 && y < height ? image[(long)y * width + x] : 0;
 }
 
 // `matrix` is 3 by 3, and takes a place in `warped` to one in `image`. Both have the same size.
@@ -22,5 +22,5 @@ __global__ void warp(const unsigned char* image, unsigned char* warped, const fl
             value += weight * pixel(image, width, height, left + right, top + down);
         }
     }
-    warped[y * width + x] = (unsigned char)(value + 0.5f);
+    warped[(long)y * width + x] = (unsigned char)(value + 0.5f);
 }

@@ -29,44 +29,51 @@ template <int BYTES> INLINE void write(char* to, const u32* words) {
 // `end` on. Neighbouring threads take neighbouring groups.
 struct Span {
     u32 first, stride, end;
-    // Whether no group is cut by `end`.
-    bool has_whole_groups;
+    // Scattered if `end` cuts a group, and else Packed.
+    u32 access;
 
     INLINE u32 index(int lane) const { return first + lane / GROUP * stride + lane % GROUP; }
     INLINE bool holds(int lane) const { return index(lane) < end; }
     INLINE bool goes_by_groups(const Operand& operand) const {
-        return GROUP > 1 && has_whole_groups && operand.access != Scattered;
+        return GROUP > 1 && (access | operand.access) < Scattered;
     }
 };
 
-// The offset of every STEP-th lane. A lane past the end repeats an element before it.
-template <int STEP> struct Places {
-    enum { COUNT = LANES / STEP };
+// The offsets of COUNT lanes that are STEP apart. A lane past the end repeats an element before it.
+template <int COUNT, int STEP> struct Places {
     u32 offsets[COUNT];
 
     // The host keeps indices below 2^31 and offsets within i32; the sum may wrap on its way there.
-    INLINE Places(const Operand& operand, Span span) {
-        UNROLLED(n, COUNT) offsets[n] = index(span, n) * (u32)operand.step;
+    INLINE Places(const Operand& operand, Span span, int first_lane) {
+        // Or the compiler works out every index ahead of the program, at half the occupancy.
+        asm volatile("" : "+r"(span.first), "+r"(span.end));
+        u32 indices[COUNT];
+        UNROLLED(n, COUNT) {
+            indices[n] = min(span.index(first_lane + n * STEP), span.end - STEP);
+            offsets[n] = indices[n] * (u32)operand.step;
+        }
 #pragma unroll 1
         for (u32 i = 0; i < operand.term_count; ++i) {
             const Term term = operand.terms[i];
-            UNROLLED(n, COUNT) offsets[n] += term.divisor.into(index(span, n)) * (u32)term.weight;
+            UNROLLED(n, COUNT) offsets[n] += term.divisor.into(indices[n]) * (u32)term.weight;
         }
     }
-
-    static INLINE u32 index(Span span, int n) { return min(span.index(n * STEP), span.end - STEP); }
 
     template <int SIZE> INLINE char* at(const Operand& operand, int n) const {
         return (char*)operand.address + (i64)(i32)offsets[n] * SIZE;
     }
 };
 
+typedef Places<GROUPS, GROUP> GroupPlaces;
+// One group at a time, which takes far fewer registers.
+typedef Places<GROUP, 1> LanePlaces;
+
 template <int SIZE> struct Transfer {
     enum { ELEMENT_WORDS = (SIZE + 3) / 4 };
     // A u8 or u16 result may have overflowed its size, and must not spill into its neighbour.
     static const u32 MASK = SIZE == 1 ? 0xff : SIZE == 2 ? 0xffff : 0xffffffff;
 
-    static INLINE void load_groups(Register& to, const Operand& from, const Places<GROUP>& places) {
+    static INLINE void load_groups(Register& to, const Operand& from, const GroupPlaces& places) {
         if (from.access == Repeated) {
             UNROLLED(group, GROUPS) {
                 u32* words = to.words + 4 * group;
@@ -87,12 +94,15 @@ template <int SIZE> struct Transfer {
         }
     }
 
-    static INLINE void load_lanes(Register& to, const Operand& from, const Places<1>& places) {
-        UNROLLED(lane, LANES) read<SIZE>(to.words + lane * WORDS, places.at<SIZE>(from, lane));
+    static INLINE void load_lanes(Register& to, const Operand& from, Span span) {
+        UNROLLED(group, GROUPS) {
+            const LanePlaces places(from, span, group * GROUP);
+            UNROLLED(n, GROUP) read<SIZE>(to.words + 4 * group + n * WORDS, places.at<SIZE>(from, n));
+        }
     }
 
     static INLINE void store_groups(const Register& from, const Operand& to,
-                                    const Places<GROUP>& places, Span span) {
+                                    const GroupPlaces& places, Span span) {
         UNROLLED(group, GROUPS) if (span.holds(group * GROUP)) {
             u32 raw[4] = {};
             UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
@@ -103,10 +113,13 @@ template <int SIZE> struct Transfer {
         }
     }
 
-    static INLINE void store_lanes(const Register& from, const Operand& to, const Places<1>& places,
-                                   Span span) {
-        UNROLLED(lane, LANES) if (span.holds(lane)) {
-            write<SIZE>(places.at<SIZE>(to, lane), from.words + lane * WORDS);
+    static INLINE void store_lanes(const Register& from, const Operand& to, Span span) {
+#pragma unroll
+        for (int group = 0; group < GROUPS && span.holds(group * GROUP); ++group) {
+            const LanePlaces places(to, span, group * GROUP);
+            UNROLLED(n, GROUP) if (span.holds(group * GROUP + n)) {
+                write<SIZE>(places.at<SIZE>(to, n), from.words + 4 * group + n * WORDS);
+            }
         }
     }
 };
@@ -122,30 +135,33 @@ template <int SIZE> struct Transfer {
         else Transfer<1>::__VA_ARGS__;                                        \
     } while (0)
 
+INLINE void load_positions(Register& to, const Operand& from, Span span) {
+    UNROLLED(group, GROUPS) {
+        const LanePlaces places(from, span, group * GROUP);
+        UNROLLED(n, GROUP) {
+            const u64 position = from.address + places.offsets[n];
+            const u32 words[4] = {(u32)position, (u32)(position >> 32)};
+            set_words(to, group * GROUP + n, words);
+        }
+    }
+}
+
 INLINE void load(Register& to, const Operand& from, Span span) {
     if (span.goes_by_groups(from)) {
-        const Places<GROUP> places(from, span);
+        const GroupPlaces places(from, span, 0);
         TRANSFER(from, load_groups(to, from, places));
-        return;
-    }
-    const Places<1> places(from, span);
-    if (from.element_size != 0) {
-        TRANSFER(from, load_lanes(to, from, places));
-        return;
-    }
-    UNROLLED(lane, LANES) {
-        const u64 position = from.address + places.offsets[lane];
-        const u32 words[4] = {(u32)position, (u32)(position >> 32)};
-        set_words(to, lane, words);
+    } else if (from.element_size == 0) {
+        load_positions(to, from, span);
+    } else {
+        TRANSFER(from, load_lanes(to, from, span));
     }
 }
 
 INLINE void store(const Register& from, const Operand& to, Span span) {
     if (span.goes_by_groups(to) && to.access == Packed) {
-        const Places<GROUP> places(to, span);
+        const GroupPlaces places(to, span, 0);
         TRANSFER(to, store_groups(from, to, places, span));
     } else {
-        const Places<1> places(to, span);
-        TRANSFER(to, store_lanes(from, to, places, span));
+        TRANSFER(to, store_lanes(from, to, span));
     }
 }

@@ -29,19 +29,25 @@ template <class T> INLINE T exchange(T value, u32 distance, u32 team_mask) {
     return Bits<T>::read(words);
 }
 
+template <class T, class Function>
+INLINE void fold_with(Function function, Register& total, u32 team_size) {
+    const u32 first_member = threadIdx.x % WARP & ~(team_size - 1);
+    const u32 team_mask = WHOLE_WARP >> (WARP - team_size) << first_member;
+    T value = get<T>(total, 0);
+    UNROLLED(lane, LANES - 1) value = function(value, get<T>(total, lane + 1));
+#pragma unroll 1
+    for (u32 distance = 1; distance < team_size; distance *= 2) {
+        value = function(value, exchange(value, distance, team_mask));
+    }
+    set(total, 0, value);
+}
+
 // Combines all lanes of a team's threads into the first lane of each.
 INLINE void fold(u32 opcode, Register& total, u32 team_size) {
-    const u32 team_mask = WHOLE_WARP >> (WARP - team_size) << (threadIdx.x % WARP & ~(team_size - 1));
-#define ALL_LANES(klass, T, operation, function)                                  \
-    case klass * OPERATIONS + operation: {                                        \
-        T value = get<T>(total, 0);                                               \
-        UNROLLED(lane, LANES - 1) value = function(value, get<T>(total, lane + 1)); \
-        _Pragma("unroll 1") for (u32 distance = 1; distance < team_size; distance *= 2) { \
-            value = function(value, exchange(value, distance, team_mask));        \
-        }                                                                         \
-        set(total, 0, value);                                                     \
-        break;                                                                    \
-    }
+#define ALL_LANES(klass, T, operation, function)                                   \
+    case klass * OPERATIONS + operation:                                           \
+        fold_with<T>([](T a, T b) { return function(a, b); }, total, team_size);   \
+        break;
     switch (opcode) { FOR_EACH_REDUCTION(ALL_LANES) }
 #undef ALL_LANES
 }

@@ -7,12 +7,13 @@
 INLINE Span span_of(const Walk& walk, u32 row, u32 tile, u32 member) {
     const u32 start = row * walk.width;
     Span span = {start + (tile * LANES << walk.team_shift) + member * GROUP,
-                 (u32)GROUP << walk.team_shift, start + walk.width, true};
-    span.has_whole_groups = walk.width % GROUP == 0 || span.holds(LANES - 1);
+                 (u32)GROUP << walk.team_shift, start + walk.width, Packed};
+    if (walk.width % GROUP != 0 && !span.holds(LANES - 1)) span.access = Scattered;
     return span;
 }
 
-KERNEL interpret(const Program program) {
+#define BLOCKS 7
+extern "C" __global__ __launch_bounds__(THREADS, BLOCKS) void interpret(const Program program) {
     const Walk& walk = program.walk;
     const u32 thread = blockIdx.x * THREADS + threadIdx.x, team_size = 1 << walk.team_shift;
     const u32 team = thread >> walk.team_shift, member = thread & (team_size - 1);
@@ -43,7 +44,7 @@ KERNEL interpret(const Program program) {
     if (walk.folds) {
         fold(program.reduction, value, team_size);
         if (member != 0) return;
-        result = {team, GROUP, team + 1, false};
+        result = {team, GROUP, team + 1, Scattered};
     }
     store(value, program.output, result);
 }

@@ -13,7 +13,6 @@ pub use shared::{ReadGuard, SharedBuffer, WriteGuard};
 
 use crate::device::Storage;
 use crate::engine::{self, Node, Snapshot};
-use crate::error::refuse;
 use crate::layout::Layout;
 use crate::{DType, Result};
 
@@ -84,13 +83,6 @@ impl Array {
     /// The elements as they are now, copied only if they are not contiguous.
     pub(crate) fn dense(&self) -> Result<Snapshot> {
         engine::dense(&Node::leaf(self.snapshot()?))
-    }
-
-    pub(crate) fn check_writable(&self) -> Result<()> {
-        if self.layout.repeats() {
-            refuse!(Access, "{self:?} is a broadcast view, which cannot be written; copy it first");
-        }
-        Ok(())
     }
 }
 

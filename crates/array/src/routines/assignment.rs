@@ -25,7 +25,9 @@ impl Array {
     /// If `source` has a mistake, does not broadcast, or is an integer that does not fit; if the
     /// array is a broadcast view; or if the GPU is full. Nothing is written then.
     pub fn assign(&self, source: impl Into<Expr>) -> Result<()> {
-        self.check_writable()?;
+        if self.layout.repeats() {
+            refuse!(Access, "{self:?} is a broadcast view, which cannot be written; copy it first");
+        }
         let source = source.into().stored_as(self.dtype())?;
         let (from, to) = (source.shape, self.layout.shape);
         // NumPy lets the source have more axes, if those have a length of 1.

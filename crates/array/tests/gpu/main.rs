@@ -1,0 +1,21 @@
+//! What needs a GPU and is not compared with NumPy; `tests/numpy` has that.
+//! `scripts/bundle-gpu-tests` packs both for a machine with a GPU.
+#![allow(clippy::unwrap_used, clippy::float_cmp)]
+
+mod kernels;
+mod memory;
+mod values;
+
+use std::process::Command;
+
+/// Whether the test `name` has this process to itself. If not, it is run in one where it does.
+fn alone(name: &str) -> bool {
+    if std::env::args().any(|argument| argument == "--exact") {
+        return true;
+    }
+    let mut again = Command::new(std::env::current_exe().unwrap());
+    let output = again.args(["--ignored", "--exact", name]).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(report.contains("1 passed"), "{report}");
+    false
+}
