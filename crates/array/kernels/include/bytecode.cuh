@@ -11,14 +11,27 @@ enum Limit {
     MAX_INSTRUCTIONS = 64,
     MAX_TERMS = 7,
     OPERATIONS = 56,
-    NONE = 65535,
+    CONDITION = 254,
+    NONE = 255,
 };
 
 // How an instruction reads the bits of a lane. bool, u8 and u16 are held as I32.
 enum Class { I32, F32, I64, F64, C64, C128 };
 
+// Where a value comes from. Hold is the last result. Load reads any input; those after it are faster,
+// and read one element size and access in a plain span.
+enum Fetch {
+    Keep, Hold, Recall, Constant, Load,
+    Packed1, Packed2, Packed4, Packed8, Packed16,
+    Repeated1, Repeated2, Repeated4, Repeated8, Repeated16,
+};
+
+// What is done to an input as it is read.
+enum Widening { Same, I32ToF32, I32ToI64, I32ToF64, F32ToF64, I64ToF64 };
+
+// Copy does nothing, and Select keeps the accumulator in the lanes whose condition is set.
 enum Operation {
-    Copy, KeepIf, KeepUnless, Merge,
+    Copy, Select,
     And, Or, Xor, ShiftLeft, ShiftRight,
     Add, Subtract, Multiply, Negate, Abs, Sign, Minimum, Maximum,
     Equal, NotEqual, Less, LessEqual, NonZero,
@@ -29,6 +42,8 @@ enum Operation {
     Floor, Ceil, Round, Trunc,
     ToComplex, Imag, Conj,
 };
+
+#define OPCODE(klass, operation) (klass * OPERATIONS + operation)
 
 // Where the lanes of one group lie in memory: side by side and aligned, all at one element, or
 // anywhere.
@@ -57,14 +72,21 @@ struct Operand {
     i32 step;
     u32 term_count;
     Term terms[MAX_TERMS];
-    u32 padding;
+    // Whether no tile reaches across a step of any term, and `access` is not Scattered.
+    u32 is_plain;
 };
 
-// `opcode` is `Class * OPERATIONS + Operation`. An operand is the number of a register, an input or
-// a constant, counted on in that order. With a `left` of NONE it is the last result, which also
-// goes to register `save` unless that is NONE.
-struct alignas(8) Instruction {
-    u16 opcode, left, right, save;
+// `number` is that of a register, a constant or an input.
+struct Source {
+    u16 fetch;
+    u8 number, widening;
+};
+
+// Fills the operand and then the accumulator, and applies `opcode` to them. The result is the new
+// accumulator, and goes to register `save` too; or for CONDITION, to the lanes' conditions.
+struct alignas(4) Instruction {
+    Source operand, accumulator;
+    u16 opcode, save;
 };
 
 // How threads share the elements; src/engine/walk.rs explains it.
@@ -75,21 +97,22 @@ struct Walk {
     u32 teams;
     u32 team_shift;
     u32 steps;
-    u32 rounds;
+    u32 chunks;
     u32 folds;
 };
 
 struct Program {
     Walk walk;
     u32 instruction_count;
-    // The opcode that combines the values of a reduction, or NONE, and where it keeps their total.
+    // The opcode that combines the values of a reduction, or Copy, and where it keeps their total.
     u32 reduction;
     u32 total_register;
     u32 identity[4];
     Operand output;
     Operand inputs[MAX_INPUTS];
     u32 constants[MAX_CONSTANTS][4];
-    Instruction instructions[MAX_INSTRUCTIONS];
+    // The same program twice: for any span, and then for a plain one.
+    Instruction instructions[2 * MAX_INSTRUCTIONS];
 };
 
-static_assert(sizeof(Program) == 1840, "Program must match src/engine/bytecode.rs");
+static_assert(sizeof(Program) == 2864, "Program must match src/engine/bytecode.rs");

@@ -31,6 +31,8 @@ struct Span {
     u32 first, stride, end;
     // Scattered if `end` cuts a group, and else Packed.
     u32 access;
+    // Whether it is part of a whole tile that a whole warp works on.
+    bool is_plain;
 
     INLINE u32 index(int lane) const { return first + lane / GROUP * stride + lane % GROUP; }
     INLINE bool holds(int lane) const { return index(lane) < end; }
@@ -68,25 +70,48 @@ typedef Places<GROUPS, GROUP> GroupPlaces;
 // One group at a time, which takes far fewer registers.
 typedef Places<GROUP, 1> LanePlaces;
 
+// The groups of a plain span in a plain, packed operand, which lie a fixed distance apart.
+struct PlainPlaces {
+    u32 offset;
+
+    // The first term needs no test: where there is none, its weight is zero.
+    INLINE PlainPlaces(const Operand& operand, Span span) : offset(span.first * (u32)operand.step) {
+        u32 i = 0;
+#pragma unroll 1
+        do {
+            offset += operand.terms[i].divisor.into(span.first) * (u32)operand.terms[i].weight;
+        } while (++i < operand.term_count);
+    }
+
+    template <int SIZE> INLINE char* at(const Operand& operand, int group) const {
+        return (char*)operand.address + (i64)(i32)offset * SIZE + group * WARP * GROUP * SIZE;
+    }
+};
+
 template <int SIZE> struct Transfer {
     enum { ELEMENT_WORDS = (SIZE + 3) / 4 };
     // A u8 or u16 result may have overflowed its size, and must not spill into its neighbour.
     static const u32 MASK = SIZE == 1 ? 0xff : SIZE == 2 ? 0xffff : 0xffffffff;
 
-    static INLINE void load_groups(Register& to, const Operand& from, const GroupPlaces& places) {
-        if (from.access == Repeated) {
-            UNROLLED(group, GROUPS) {
-                u32* words = to.words + 4 * group;
-                read<SIZE>(words, places.at<SIZE>(from, group));
-                UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
-                    words[lane * WORDS + word] = words[word];
-                }
-            }
-            return;
+    static INLINE void load_one(Register& to, const Operand& from, const PlainPlaces& places) {
+        u32 words[4] = {};
+        read<SIZE>(words, places.at<SIZE>(from, 0));
+        UNROLLED(lane, LANES) UNROLLED(word, ELEMENT_WORDS) to.words[lane * WORDS + word] = words[word];
+    }
+
+    static INLINE void load_repeated(Register& to, const Operand& from, const GroupPlaces& places) {
+        UNROLLED(group, GROUPS) {
+            u32* words = to.words + 4 * group;
+            read<SIZE>(words, places.at<SIZE>(from, group));
+            UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) words[lane * WORDS + word] = words[word];
         }
+    }
+
+    template <class Where>
+    static INLINE void load_packed(Register& to, const Operand& from, const Where& places) {
         UNROLLED(group, GROUPS) {
             u32 raw[4];
-            read<SIZE * GROUP>(raw, places.at<SIZE>(from, group));
+            read<SIZE * GROUP>(raw, places.template at<SIZE>(from, group));
             UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
                 const u32 bits = raw[lane * SIZE / 4 + word] >> (lane * SIZE % 4 * 8);
                 to.words[4 * group + lane * WORDS + word] = bits & MASK;
@@ -101,15 +126,16 @@ template <int SIZE> struct Transfer {
         }
     }
 
-    static INLINE void store_groups(const Register& from, const Operand& to,
-                                    const GroupPlaces& places, Span span) {
-        UNROLLED(group, GROUPS) if (span.holds(group * GROUP)) {
+    template <class Where>
+    static INLINE void store_packed(const Register& from, const Operand& to, const Where& places,
+                                    Span span) {
+        UNROLLED(group, GROUPS) if (span.is_plain || span.holds(group * GROUP)) {
             u32 raw[4] = {};
             UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
                 const u32 bits = from.words[4 * group + lane * WORDS + word] & MASK;
                 raw[lane * SIZE / 4 + word] |= bits << (lane * SIZE % 4 * 8);
             }
-            write<SIZE * GROUP>(places.at<SIZE>(to, group), raw);
+            write<SIZE * GROUP>(places.template at<SIZE>(to, group), raw);
         }
     }
 
@@ -149,7 +175,8 @@ INLINE void load_positions(Register& to, const Operand& from, Span span) {
 INLINE void load(Register& to, const Operand& from, Span span) {
     if (span.goes_by_groups(from)) {
         const GroupPlaces places(from, span, 0);
-        TRANSFER(from, load_groups(to, from, places));
+        if (from.access == Packed) TRANSFER(from, load_packed(to, from, places));
+        else TRANSFER(from, load_repeated(to, from, places));
     } else if (from.element_size == 0) {
         load_positions(to, from, span);
     } else {
@@ -158,9 +185,12 @@ INLINE void load(Register& to, const Operand& from, Span span) {
 }
 
 INLINE void store(const Register& from, const Operand& to, Span span) {
-    if (span.goes_by_groups(to) && to.access == Packed) {
+    if (span.is_plain && to.is_plain) {
+        const PlainPlaces places(to, span);
+        TRANSFER(to, store_packed(from, to, places, span));
+    } else if (span.goes_by_groups(to) && to.access == Packed) {
         const GroupPlaces places(to, span, 0);
-        TRANSFER(to, store_groups(from, to, places, span));
+        TRANSFER(to, store_packed(from, to, places, span));
     } else {
         TRANSFER(to, store_lanes(from, to, span));
     }

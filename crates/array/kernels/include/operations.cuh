@@ -1,26 +1,14 @@
-// What each instruction does.
+// What each operation does.
 #pragma once
 #include "complex_functions.cuh"
 
-// One instruction, as an expression of the accumulator `a` and the operand `b`.
+// One operation, as an expression of the accumulator `a` and the operand `b`.
 #define CASE(klass, T, operation, ...)                                        \
-    case klass * OPERATIONS + operation:                                      \
+    case OPCODE(klass, operation):                                            \
         UNROLLED(lane, LANES) {                                               \
             const T a = get<T>(accumulator, lane), b = get<T>(operand, lane); \
             (void)b;                                                          \
             set(accumulator, lane, __VA_ARGS__);                              \
-        }                                                                     \
-        break;
-
-// An instruction that takes any type, as an expression of each word of `a` and `b`, and of whether
-// the operand, as a bool, `is_set`.
-#define BITS_CASE(operation, ...)                                             \
-    case operation:                                                           \
-        UNROLLED(i, LANES * WORDS) {                                          \
-            const u32 a = accumulator.words[i], b = operand.words[i];         \
-            const bool is_set = get<i32>(operand, i / WORDS) != 0;            \
-            (void)b, (void)is_set;                                            \
-            accumulator.words[i] = __VA_ARGS__;                               \
         }                                                                     \
         break;
 
@@ -68,8 +56,8 @@
     CASE(klass, T, Sqrt, sqrt(a))                                             \
     CASE(klass, T, Exp, exponential(a))                                       \
     CASE(klass, T, Log, logarithm(a))                                         \
-    CASE(klass, T, Sin, sine(a))                                              \
-    CASE(klass, T, Cos, cosine(a))                                            \
+    case OPCODE(klass, Sin): shifted_sines<T>(accumulator, 0); break;         \
+    case OPCODE(klass, Cos): shifted_sines<T>(accumulator, 1); break;         \
     CASE(klass, T, Tan, tangent(a))                                           \
     CASE(klass, T, Sinh, hyperbolic_sine(a))                                  \
     CASE(klass, T, Cosh, hyperbolic_cosine(a))                                \
@@ -113,17 +101,17 @@
     CASE(klass, T, Imag, a.im)                                                \
     CASE(klass, T, Conj, T{a.re, -a.im})
 
-// Copy has no case: fetching its operand has done its work.
-INLINE void execute(u32 opcode, Register& accumulator, const Register& operand) {
+// `conditions` has one bit for each lane.
+INLINE void execute(u16 opcode, Register& accumulator, const Register& operand, u32 conditions) {
     switch (opcode) {
-        BITS_CASE(KeepIf, is_set ? a : 0)
-        BITS_CASE(KeepUnless, is_set ? 0 : a)
-        BITS_CASE(Merge, a | b)
+        case Select:
+            UNROLLED(i, LANES * WORDS) {
+                if (!(conditions >> i / WORDS & 1)) accumulator.words[i] = operand.words[i];
+            }
+            break;
         INTEGER_CASES(I32, i32)
         FLOAT_CASES(F32, float)
-        IF_64_BIT(INTEGER_CASES(I64, i64))
-        IF_64_BIT(FLOAT_CASES(F64, double))
-        IF_COMPLEX(COMPLEX_CASES(C64, Complex<float>))
-        IF_COMPLEX(COMPLEX_CASES(C128, Complex<double>))
+        IF_64_BIT(INTEGER_CASES(I64, i64) FLOAT_CASES(F64, double))
+        IF_COMPLEX(COMPLEX_CASES(C64, Complex<float>) COMPLEX_CASES(C128, Complex<double>))
     }
 }

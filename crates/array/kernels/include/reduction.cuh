@@ -14,7 +14,7 @@
 // Combines each lane of `total` with the same lane of `more`.
 INLINE void combine(u32 opcode, Register& total, const Register& more) {
 #define LANE_BY_LANE(klass, T, operation, function)                                             \
-    case klass * OPERATIONS + operation:                                                        \
+    case OPCODE(klass, operation):                                                              \
         UNROLLED(lane, LANES) set(total, lane, function(get<T>(total, lane), get<T>(more, lane))); \
         break;
     switch (opcode) { FOR_EACH_REDUCTION(LANE_BY_LANE) }
@@ -45,7 +45,7 @@ INLINE void fold_with(Function function, Register& total, u32 team_size) {
 // Combines all lanes of a team's threads into the first lane of each.
 INLINE void fold(u32 opcode, Register& total, u32 team_size) {
 #define ALL_LANES(klass, T, operation, function)                                   \
-    case klass * OPERATIONS + operation:                                           \
+    case OPCODE(klass, operation):                                                 \
         fold_with<T>([](T a, T b) { return function(a, b); }, total, team_size);   \
         break;
     switch (opcode) { FOR_EACH_REDUCTION(ALL_LANES) }

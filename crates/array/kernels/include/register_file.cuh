@@ -8,7 +8,7 @@
 extern __shared__ uint4 register_file[];
 
 INLINE uint4& slot(u32 number, int group) {
-    return register_file[(number * GROUPS + group) * THREADS + threadIdx.x];
+    return (register_file + (number * GROUPS * THREADS + threadIdx.x))[group * THREADS];
 }
 
 INLINE void save(u32 number, const Register& value) {

@@ -5,46 +5,48 @@
 #include "reduction.cuh"
 
 INLINE Span span_of(const Walk& walk, u32 row, u32 tile, u32 member) {
-    const u32 start = row * walk.width;
-    Span span = {start + (tile * LANES << walk.team_shift) + member * GROUP,
-                 (u32)GROUP << walk.team_shift, start + walk.width, Packed};
+    const u32 start = row * walk.width, column = tile * LANES << walk.team_shift;
+    const bool is_plain = 1 << walk.team_shift == WARP && column + WARP * LANES <= walk.width;
+    Span span = {start + column + member * GROUP, (u32)GROUP << walk.team_shift, start + walk.width,
+                 Packed, is_plain};
     if (walk.width % GROUP != 0 && !span.holds(LANES - 1)) span.access = Scattered;
     return span;
 }
 
-#define BLOCKS 7
+#define BLOCKS (WORDS == 1 ? 7 : 6)
 extern "C" __global__ __launch_bounds__(THREADS, BLOCKS) void interpret(const Program program) {
     const Walk& walk = program.walk;
     const u32 thread = blockIdx.x * THREADS + threadIdx.x, team_size = 1 << walk.team_shift;
     const u32 team = thread >> walk.team_shift, member = thread & (team_size - 1);
     if (team >= walk.teams) return;
     const u32 chunk = walk.by_lines.into(team), line = team - chunk * walk.lines;
-    const u32 first_step = chunk * walk.rounds;
-    const u32 last_step = min(first_step + walk.rounds, walk.steps) - 1;
 
     Register value;
+    Span span;
 #pragma unroll 1
-    for (u32 step = first_step;; ++step) {
-        const Span span = span_of(walk, walk.folds ? line : step, walk.folds ? step : line, member);
+    for (u32 step = chunk;; step += walk.chunks) {
+        span = span_of(walk, walk.folds ? line : step, walk.folds ? step : line, member);
         value = evaluate(program, span);
-        if (program.reduction == NONE) break;
+        if (program.reduction == Copy) break;
         if (!span.holds(LANES - 1)) {
             UNROLLED(lane, LANES) if (!span.holds(lane)) set_words(value, lane, program.identity);
         }
-        if (step > first_step) {
+        if (step != chunk) {
             Register total;
             recall(total, program.total_register);
             combine(program.reduction, value, total);
         }
-        if (step == last_step) break;
-        save(program.total_register, value);
+        if (step + walk.chunks < walk.steps) {
+            save(program.total_register, value);
+        } else if (walk.folds) {
+            fold(program.reduction, value, team_size);
+            if (member != 0) return;
+            span = {team, GROUP, team + 1, Scattered, false};
+            break;
+        } else {
+            span = span_of(walk, chunk, line, member);
+            break;
+        }
     }
-
-    Span result = span_of(walk, chunk, line, member);
-    if (walk.folds) {
-        fold(program.reduction, value, team_size);
-        if (member != 0) return;
-        result = {team, GROUP, team + 1, Scattered};
-    }
-    store(value, program.output, result);
+    store(value, program.output, span);
 }

@@ -12,27 +12,35 @@ pub(super) const MAX_CONSTANTS: usize = 16;
 pub(super) const MAX_INSTRUCTIONS: usize = 64;
 pub(super) const MAX_TERMS: usize = 7;
 const OPERATIONS: u16 = 56;
-pub(super) const NONE: u16 = u16::MAX;
+pub(super) const CONDITION: u16 = 254;
+pub(super) const NONE: u16 = 255;
 /// The widest access that a kernel makes, and the size of a group of lanes.
 pub(super) const GROUP_BYTES: usize = 16;
 
 /// Declares an enum that the kernels share, and lists its variants for the test below.
 macro_rules! shared_enum {
-    ($name:ident: $($variant:ident),*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum $name { $($variant),* }
+    ($name:ident as $size:ident: $first:ident, $($variant:ident),*) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[repr($size)]
+        pub(crate) enum $name { #[default] $first, $($variant),* }
 
         #[cfg(test)]
         impl $name {
-            const DECLARATION: &str = stringify!(enum $name { $($variant),* });
+            const DECLARATION: &str = stringify!(enum $name { $first, $($variant),* });
         }
     };
 }
 
-shared_enum!(Class: I32, F32, I64, F64, C64, C128);
-shared_enum!(Access: Packed, Repeated, Scattered);
-shared_enum!(Operation:
-    Copy, KeepIf, KeepUnless, Merge,
+shared_enum!(Class as u8: I32, F32, I64, F64, C64, C128);
+shared_enum!(Access as u32: Packed, Repeated, Scattered);
+shared_enum!(Widening as u8: Same, I32ToF32, I32ToI64, I32ToF64, F32ToF64, I64ToF64);
+shared_enum!(Fetch as u16:
+    Keep, Hold, Recall, Constant, Load,
+    Packed1, Packed2, Packed4, Packed8, Packed16,
+    Repeated1, Repeated2, Repeated4, Repeated8, Repeated16
+);
+shared_enum!(Operation as u8:
+    Copy, Select,
     And, Or, Xor, ShiftLeft, ShiftRight,
     Add, Subtract, Multiply, Negate, Abs, Sign, Minimum, Maximum,
     Equal, NotEqual, Less, LessEqual, NonZero,
@@ -64,12 +72,86 @@ impl Class {
 }
 
 impl Operation {
-    /// The instruction for a first operand of type `dtype`.
-    pub(super) fn opcode(self, dtype: DType) -> u16 {
-        let takes_any_bits =
-            matches!(self, Self::Copy | Self::KeepIf | Self::KeepUnless | Self::Merge);
-        let class = if takes_any_bits { 0 } else { Class::of(dtype) as u16 };
-        class * OPERATIONS + self as u16
+    pub(super) fn opcode(self, class: Class) -> u16 {
+        let takes_any_bits = matches!(self, Self::Copy | Self::Select);
+        self as u16 + if takes_any_bits { 0 } else { class as u16 * OPERATIONS }
+    }
+
+    /// Whether it takes many machine instructions for each element.
+    pub(super) fn is_slow(self) -> bool {
+        (Self::FloorDivide as u32..=Self::Hypot as u32).contains(&(self as u32))
+            && self != Self::AbsSquared
+    }
+
+    /// Whether its operands may change places with no change to any bit of a number.
+    pub(super) fn commutes(self, class: Class) -> bool {
+        match self {
+            Self::Add | Self::And | Self::Or | Self::Xor | Self::Equal | Self::NotEqual => true,
+            Self::Multiply => !class.dtype().is_complex(),
+            _ => false,
+        }
+    }
+
+    /// The same conversion as an input is read, if there is one.
+    pub(super) fn widening(self, class: Class) -> Option<Widening> {
+        Some(match (class, self) {
+            (Class::I32, Self::ToF32) => Widening::I32ToF32,
+            (Class::I32, Self::ToI64) => Widening::I32ToI64,
+            (Class::I32, Self::ToF64) => Widening::I32ToF64,
+            (Class::F32, Self::ToF64) => Widening::F32ToF64,
+            (Class::I64, Self::ToF64) => Widening::I64ToF64,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub(super) struct Source {
+    pub fetch: Fetch,
+    pub number: u8,
+    pub widening: Widening,
+}
+
+impl Source {
+    pub(super) fn new(fetch: Fetch, number: usize) -> Self {
+        Self { fetch, number: number as u8, widening: Widening::Same }
+    }
+
+    /// The same for a plain span, in which most inputs have a faster way to be read.
+    fn for_plain_span(self, inputs: &[Operand]) -> Self {
+        use Fetch as F;
+        let input = inputs.get(usize::from(self.number));
+        let Some(input) = input.filter(|input| self.fetch == F::Load && input.is_plain == 1) else {
+            return self;
+        };
+        let by_size = match input.access {
+            Access::Packed => [F::Packed1, F::Packed2, F::Packed4, F::Packed8, F::Packed16],
+            _ => [F::Repeated1, F::Repeated2, F::Repeated4, F::Repeated8, F::Repeated16],
+        };
+        Self { fetch: by_size[input.element_size.ilog2() as usize], ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(4))]
+pub(super) struct Instruction {
+    pub operand: Source,
+    pub accumulator: Source,
+    pub opcode: u16,
+    pub save: u16,
+}
+
+impl Instruction {
+    /// Only fills the accumulator.
+    pub(super) fn copy(accumulator: Source) -> Self {
+        Self { accumulator, save: NONE, ..Self::default() }
+    }
+
+    pub(super) fn for_plain_span(self, inputs: &[Operand]) -> Self {
+        let [operand, accumulator] =
+            [self.operand, self.accumulator].map(|it| it.for_plain_span(inputs));
+        Self { operand, accumulator, ..self }
     }
 }
 
@@ -137,20 +219,11 @@ pub(super) struct Term {
 pub(super) struct Operand {
     pub address: u64,
     pub element_size: u32,
-    pub access: u32,
+    pub access: Access,
     pub step: i32,
     pub term_count: u32,
     pub terms: [Term; MAX_TERMS],
-    pub padding: u32,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub(super) struct Instruction {
-    pub opcode: u16,
-    pub left: u16,
-    pub right: u16,
-    pub save: u16,
+    pub is_plain: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -162,7 +235,7 @@ pub(super) struct Walk {
     pub teams: u32,
     pub team_shift: u32,
     pub steps: u32,
-    pub rounds: u32,
+    pub chunks: u32,
     pub folds: u32,
 }
 
@@ -176,7 +249,7 @@ pub(super) struct Program {
     pub output: Operand,
     pub inputs: [Operand; MAX_INPUTS],
     pub constants: [Bits; MAX_CONSTANTS],
-    pub instructions: [Instruction; MAX_INSTRUCTIONS],
+    pub instructions: [[Instruction; MAX_INSTRUCTIONS]; 2],
 }
 
 #[cfg(test)]
@@ -192,12 +265,19 @@ mod tests {
         let limits = format!(
             "enum Limit {{ GROUPS = {GROUPS}, REGISTERS = {REGISTERS}, MAX_INPUTS = {MAX_INPUTS},
              MAX_CONSTANTS = {MAX_CONSTANTS}, MAX_INSTRUCTIONS = {MAX_INSTRUCTIONS},
-             MAX_TERMS = {MAX_TERMS}, OPERATIONS = {OPERATIONS}, NONE = {NONE} }}"
+             MAX_TERMS = {MAX_TERMS}, OPERATIONS = {OPERATIONS}, CONDITION = {CONDITION},
+             NONE = {NONE} }}"
         );
         let size = format!("sizeof(Program) == {},", size_of::<Program>());
-        for wanted in
-            [&limits, &size, Class::DECLARATION, Access::DECLARATION, Operation::DECLARATION]
-        {
+        for wanted in [
+            &limits,
+            &size,
+            Class::DECLARATION,
+            Access::DECLARATION,
+            Widening::DECLARATION,
+            Fetch::DECLARATION,
+            Operation::DECLARATION,
+        ] {
             assert!(header.contains(&squeeze(wanted)), "bytecode.cuh lacks {wanted}");
         }
         assert!((Operation::Conj as u16) < OPERATIONS);

@@ -27,6 +27,8 @@ pub(crate) enum Recipe {
     Position,
     /// An elementwise operation, in the class of its first operand.
     Apply(Operation, Arc<Node>, Option<Arc<Node>>),
+    /// By the first, which is `bool`, the second or else the third.
+    Choose([Arc<Node>; 3]),
     Reduce(Reduction, Arc<Node>),
 }
 
@@ -91,9 +93,10 @@ impl Node {
 impl Recipe {
     fn operands(&self) -> impl Iterator<Item = &Arc<Node>> {
         let operands = match self {
-            Self::Array(_) | Self::Constant(_) | Self::Position => [None, None],
-            Self::Apply(_, left, right) => [Some(left), right.as_ref()],
-            Self::Reduce(_, operand) => [Some(operand), None],
+            Self::Array(_) | Self::Constant(_) | Self::Position => [None; 3],
+            Self::Apply(_, left, right) => [Some(left), right.as_ref(), None],
+            Self::Choose(operands) => operands.each_ref().map(Some),
+            Self::Reduce(_, operand) => [Some(operand), None, None],
         };
         operands.into_iter().flatten()
     }

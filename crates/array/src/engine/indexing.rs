@@ -1,7 +1,8 @@
 //! Tells a kernel where the elements of an array lie, using 32-bit arithmetic and no division.
 
-use super::bytecode::{Access, Divisor, Operand, Term};
+use super::bytecode::{Access, Divisor, GROUPS, Operand, Term, Walk};
 use super::snapshot::Snapshot;
+use super::walk::WARP;
 use crate::layout::{Layout, Shape, Strides};
 
 /// An array as a job sees it: broadcast to the job's shape.
@@ -34,41 +35,57 @@ impl View {
         self.strides[axis].unsigned_abs() * whole[axis].saturating_sub(1)
     }
 
-    /// Describes it for a launch that numbers the elements of `whole` along the axes in `order`, and
-    /// whose groups start at multiples of `group` if that is given.
+    /// The terms of its offset, if the elements of `whole` are numbered along the axes in `order`:
+    /// the elements in one step of an axis, and a weight. The innermost comes first, and has a step of 1.
     ///
-    /// With `q` the index divided by the elements in one step of an axis, the offset is the sum of
+    /// With `q` the index divided by that step, the offset is the sum of
     /// `q * (stride - inner stride * inner length)`. An axis that merely continues the one inside
-    /// it has a weight of zero and drops out, so a dense array needs no terms.
-    pub(super) fn operand(&self, whole: &Shape, order: &[usize], group: Option<usize>) -> Operand {
-        let (address, element_size) = (self.address, self.element_size as u32);
-        let mut operand = Operand { address, element_size, ..Operand::default() };
-        let mut shares_a_row = group.is_some() && element_size > 0;
-        let group = group.unwrap_or(1);
-        let mut is_aligned = address.is_multiple_of((self.element_size * group) as u64);
+    /// it has a weight of zero and drops out, so a dense array has only the first term.
+    fn terms(&self, whole: &Shape, order: &[usize]) -> impl Iterator<Item = (usize, isize)> {
+        let (mut step, mut continued) = (1, 0);
+        order.iter().rev().filter(|&&axis| whole[axis] > 1).filter_map(move |&axis| {
+            let term = (step, self.strides[axis] - continued);
+            step *= whole[axis];
+            continued = self.strides[axis] * whole[axis].cast_signed();
+            (term.0 == 1 || term.1 != 0).then_some(term)
+        })
+    }
 
-        let (mut divisor, mut continued) = (1, 0);
-        for &axis in order.iter().rev().filter(|&&axis| whole[axis] > 1) {
-            let (length, stride) = (whole[axis], self.strides[axis]);
-            let weight = stride - continued;
-            if divisor == 1 {
-                operand.step = stride as i32;
-            } else if weight != 0 {
-                let term = Term { divisor: Divisor::new(divisor), weight: weight as i32 };
-                operand.terms[operand.term_count as usize] = term;
-                operand.term_count += 1;
-                shares_a_row &= divisor.is_multiple_of(group);
-                is_aligned &= weight.unsigned_abs().is_multiple_of(group);
-            }
-            divisor *= length;
-            continued = stride * length.cast_signed();
+    /// How many elements, from a multiple of that on, are evenly spaced.
+    pub(super) fn run(&self, whole: &Shape, order: &[usize]) -> usize {
+        self.terms(whole, order).nth(1).map_or(whole.count(), |(step, _)| step)
+    }
+
+    /// Describes it for a launch whose threads take groups of `group` elements.
+    pub(super) fn operand(
+        &self,
+        whole: &Shape,
+        order: &[usize],
+        walk: &Walk,
+        group: usize,
+    ) -> Operand {
+        let (address, element_size) = (self.address, self.element_size as u32);
+        let mut terms = self.terms(whole, order);
+        let step = terms.next().map_or(0, |(_, stride)| stride as i32);
+        let mut operand = Operand { address, element_size, step, ..Operand::default() };
+        let (mut cuts_groups, mut cuts_tiles) = (false, false);
+        let mut is_aligned =
+            walk.is_aligned_to(group) && address.is_multiple_of((self.element_size * group) as u64);
+        for (term, (run, weight)) in operand.terms.iter_mut().zip(terms) {
+            *term = Term { divisor: Divisor::new(run), weight: weight as i32 };
+            operand.term_count += 1;
+            cuts_groups |= walk.straddles(group, run);
+            cuts_tiles |= walk.straddles(WARP * GROUPS * group, run);
+            is_aligned &= weight.unsigned_abs().is_multiple_of(group);
         }
-        operand.access = match operand.step {
-            0 if shares_a_row => Access::Repeated,
-            1 if shares_a_row && is_aligned => Access::Packed,
+        let access = match step {
+            _ if cuts_groups || element_size == 0 => Access::Scattered,
+            0 => Access::Repeated,
+            1 if is_aligned => Access::Packed,
             _ => Access::Scattered,
-        } as u32;
-        operand
+        };
+        let is_plain = access != Access::Scattered && !cuts_tiles;
+        Operand { access, is_plain: is_plain.into(), ..operand }
     }
 }
 
@@ -93,16 +110,17 @@ mod tests {
             let layout = Layout::dense(Shape::new(own).unwrap()).slice(slices).unwrap();
             let whole = Shape::new(whole).unwrap();
             let (address, strides) = (4 * layout.offset as u64, layout.strides_in(&whole));
+            let walk = Walk::for_map(whole.count(), whole[1], 4);
             let operand =
-                View { address, element_size: 4, strides }.operand(&whole, &[0, 1], Some(4));
+                View { address, element_size: 4, strides }.operand(&whole, &[0, 1], &walk, 4);
             (operand.access, operand.term_count)
         };
-        assert_eq!(describe(&[5, 3], &[], &[5, 3]), (Access::Packed as u32, 0));
-        assert_eq!(describe(&[16], &[], &[5, 16]), (Access::Packed as u32, 1));
-        assert_eq!(describe(&[5, 1], &[], &[5, 16]), (Access::Repeated as u32, 1));
-        assert_eq!(describe(&[], &[], &[5, 3]), (Access::Repeated as u32, 0));
-        assert_eq!(describe(&[9, 16], &s![1..;2, 4..12], &[4, 8]), (Access::Packed as u32, 1));
-        assert_eq!(describe(&[9, 16], &s![1..;2, 3..11], &[4, 8]), (Access::Scattered as u32, 1));
-        assert_eq!(describe(&[3], &[], &[5, 3]), (Access::Scattered as u32, 1));
+        assert_eq!(describe(&[5, 3], &[], &[5, 3]), (Access::Packed, 0));
+        assert_eq!(describe(&[16], &[], &[5, 16]), (Access::Packed, 1));
+        assert_eq!(describe(&[5, 1], &[], &[5, 16]), (Access::Repeated, 1));
+        assert_eq!(describe(&[], &[], &[5, 3]), (Access::Repeated, 0));
+        assert_eq!(describe(&[9, 16], &s![1..;2, 4..12], &[4, 8]), (Access::Packed, 1));
+        assert_eq!(describe(&[9, 16], &s![1..;2, 3..11], &[4, 8]), (Access::Scattered, 1));
+        assert_eq!(describe(&[3], &[], &[5, 3]), (Access::Scattered, 1));
     }
 }

@@ -1,6 +1,6 @@
 //! Runs bytecode over a shape, in as many launches as the kernel's 32-bit indices need.
 
-use super::bytecode::{GROUP_BYTES, GROUPS, NONE, Program, Walk};
+use super::bytecode::{Class, GROUP_BYTES, GROUPS, Operation, Program, Walk};
 use super::graph::Reduction;
 use super::indexing::View;
 use super::lower::{Code, Input, Lowered};
@@ -133,13 +133,14 @@ impl<'a> Job<'a> {
     fn run_whole(&self) -> Result<()> {
         let (whole, reduced) = (&self.whole, self.reduced());
         let (walk, order) = self.plan();
-        let Some(axis) = reduced.within(whole).next().filter(|_| walk.chunks() > 1) else {
+        let chunks = walk.chunks as usize;
+        let Some(axis) = reduced.within(whole).next().filter(|_| walk.chunks > 1) else {
             return self.launch(walk, &order, &reduced.collapse(whole), self.output);
         };
-        self.with_partials(walk.chunks(), axis, |partials| {
+        self.with_partials(chunks, axis, |partials| {
             let mut strides = Strides::default();
             strides[0] = 1;
-            let in_a_row = Shape::new(&[walk.chunks() * reduced.others().count(whole)])?;
+            let in_a_row = Shape::new(&[chunks * reduced.others().count(whole)])?;
             self.launch(walk, &order, &in_a_row, View { strides, ..partials })
         })
     }
@@ -147,6 +148,12 @@ impl<'a> Job<'a> {
     /// How threads share the elements, and the order of the axes by which those are numbered.
     fn plan(&self) -> (Walk, Vec<usize>) {
         let (whole, axes, group) = (&self.whole, self.reduced(), self.code.interpreter.group());
+        if self.reduction.is_none() {
+            let order: Vec<_> = (0..whole.len()).collect();
+            let run = |least: usize, view: &View| least.min(view.run(whole, &order));
+            let run = self.inputs.iter().fold(self.output.run(whole, &order), run);
+            return (Walk::for_map(whole.count(), run, group), order);
+        }
         let (kept, reduced) = (axes.others().count(whole), axes.count(whole));
         let mut order: Vec<_> = axes.within(whole).collect();
         let mut folds = false;
@@ -174,27 +181,34 @@ impl<'a> Job<'a> {
         }
         let place = if folds { 0 } else { order.len() };
         order.splice(place..place, axes.others().within(whole));
-        (Walk::new(kept, reduced, group, folds), order)
+        (Walk::for_reduction(kept, reduced, group, folds), order)
     }
 
     fn program(&self, walk: Walk, order: &[usize], results: &Shape, output: View) -> Program {
         fn padded<T: Copy + Default, const N: usize>(items: impl IntoIterator<Item = T>) -> [T; N] {
-            let mut items = items.into_iter();
-            std::array::from_fn(|_| items.next().unwrap_or_default())
+            let mut all = [T::default(); N];
+            all.iter_mut().zip(items).for_each(|(place, item)| *place = item);
+            all
         }
         let (code, reduction) = (self.code, self.reduction);
-        let group = walk.aligned(code.interpreter.group());
+        let group = code.interpreter.group();
         let in_order: [usize; MAX_DIMENSIONS] = std::array::from_fn(|axis| axis);
+        let inputs =
+            padded(self.inputs.iter().map(|view| view.operand(&self.whole, order, &walk, group)));
+        let for_plain = code.instructions.iter().map(|it| it.for_plain_span(&inputs));
         Program {
             walk,
+            reduction: reduction
+                .map_or(Operation::Copy, |it| it.operation)
+                .opcode(Class::of(self.dtype))
+                .into(),
             instruction_count: code.instructions.len() as u32,
-            reduction: reduction.map_or(NONE, |it| it.operation.opcode(self.dtype)).into(),
             total_register: code.registers as u32,
             identity: reduction.map(|it| it.identity(self.dtype)).unwrap_or_default(),
-            output: output.operand(results, &in_order[..results.len()], group),
-            inputs: padded(self.inputs.iter().map(|view| view.operand(&self.whole, order, group))),
+            output: output.operand(results, &in_order[..results.len()], &walk, group),
+            instructions: [padded(code.instructions.iter().copied()), padded(for_plain)],
+            inputs,
             constants: padded(code.constants.iter().copied()),
-            instructions: padded(code.instructions.iter().copied()),
         }
     }
 
@@ -202,7 +216,7 @@ impl<'a> Job<'a> {
     #[expect(unsafe_code, reason = "launches a kernel")]
     fn launch(&self, walk: Walk, order: &[usize], results: &Shape, output: View) -> Result<()> {
         let program = self.program(walk, order, results, output);
-        let registers = self.code.registers + usize::from(walk.steps > 1);
+        let registers = self.code.registers + usize::from(walk.steps > walk.chunks);
         let kernel = &INTERPRETERS[self.code.interpreter as usize];
         let (blocks, shared_bytes) =
             (walk.threads().div_ceil(THREADS), registers * GROUPS * GROUP_BYTES * THREADS);

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use super::bytecode::{
-    Instruction, Interpreter, MAX_CONSTANTS, MAX_INPUTS, MAX_INSTRUCTIONS, NONE, Operation,
-    REGISTERS,
+    Class, Fetch, Instruction, Interpreter, MAX_CONSTANTS, MAX_INPUTS, MAX_INSTRUCTIONS, Operation,
+    Source, Widening,
 };
+use super::emit::{Step, Value, emit};
 use super::graph::{Node, Recipe};
 use super::snapshot::Snapshot;
 use crate::DType;
 use crate::layout::Shape;
 use crate::scalar::Bits;
 
-/// A part whose result is broadcast this many times is computed once, in a launch of its own, if
-/// the whole has enough elements to pay for that launch.
+/// A costly part whose result is broadcast this many times is computed once, in a launch of its own,
+/// if the whole has enough elements to pay for that launch.
 const REPEATS_WORTH_SAVING: usize = 16;
 const ELEMENTS_WORTH_A_LAUNCH: usize = 1 << 20;
 
@@ -42,8 +43,7 @@ pub(super) enum Input {
 impl Code {
     /// Gives the value of its one input.
     pub(super) fn copy(dtype: DType) -> Self {
-        let opcode = Operation::Copy.opcode(dtype);
-        let copy = Instruction { opcode, left: REGISTERS as u16, right: NONE, save: NONE };
+        let copy = Instruction::copy(Source::new(Fetch::Load, 0));
         Self { interpreter: Interpreter::of(dtype), instructions: vec![copy], ..Self::default() }
     }
 }
@@ -51,19 +51,6 @@ impl Code {
 /// A node that must be computed first: a reduction, a part that is broadcast, or a part of a graph
 /// that is too large for one launch.
 pub(super) struct Prerequisite(pub Arc<Node>);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Value {
-    Input(usize),
-    Constant(usize),
-    Step(usize),
-}
-
-struct Step {
-    opcode: u16,
-    left: Value,
-    right: Option<Value>,
-}
 
 #[derive(Default)]
 struct Lowering {
@@ -80,14 +67,7 @@ struct Lowering {
 pub(super) fn lower(root: &Arc<Node>, count: usize) -> Result<Lowered, Prerequisite> {
     let mut lowering = Lowering { count, ..Lowering::default() };
     let result = lowering.visit(root, 0)?;
-    if lowering.steps.is_empty() {
-        lowering.steps.push(Step {
-            opcode: Operation::Copy.opcode(root.dtype),
-            left: result,
-            right: None,
-        });
-    }
-    let Some((instructions, registers)) = assign_registers(&lowering.steps) else {
+    let Some((instructions, registers)) = emit(&lowering.steps, result) else {
         return Err(lowering.split(root));
     };
     let Lowered { code, inputs } = lowering.lowered;
@@ -99,51 +79,85 @@ impl Lowering {
         if let Some((_, value)) = self.visited.iter().find(|(seen, _)| Arc::ptr_eq(seen, node)) {
             return Ok(*value);
         }
-        let is_repeated = self.count >= ELEMENTS_WORTH_A_LAUNCH
-            && node.shape.count() <= self.count / REPEATS_WORTH_SAVING;
+        let steps_before = self.steps.len();
         let Lowered { code, inputs } = &mut self.lowered;
         code.interpreter = code.interpreter.max(Interpreter::of(node.dtype));
         let value = match node.recipe() {
-            Recipe::Array(elements) => Value::Input(intern(inputs, Input::Array(elements))),
-            Recipe::Position => Value::Input(intern(inputs, Input::Position(node.shape))),
+            Recipe::Array(elements) => {
+                Value::Input(intern(inputs, Input::Array(elements)), Widening::Same)
+            }
+            Recipe::Position => {
+                Value::Input(intern(inputs, Input::Position(node.shape)), Widening::Same)
+            }
             Recipe::Constant(bits) => Value::Constant(intern(&mut code.constants, bits)),
-            Recipe::Apply(Operation::Copy, operand, _) if level < MAX_INSTRUCTIONS => {
-                self.visit(&operand, level + 1)?
+            Recipe::Apply(operation, left, right) if self.is_fused(node, operation, level) => {
+                self.apply(operation, &left, right.as_ref(), level + 1)?
             }
-            Recipe::Apply(operation, left, right) if level < MAX_INSTRUCTIONS && !is_repeated => {
-                let steps_before = self.steps.len();
-                let step = self.step(operation, &left, right.as_ref(), level + 1)?;
-                self.steps.push(step);
-                if !self.fits() {
-                    return Err(self.split(node));
-                }
-                let size = self.steps.len() - steps_before;
-                if level > 0 && self.largest.as_ref().is_none_or(|(_, largest)| size > *largest) {
-                    self.largest = Some((Arc::clone(node), size));
-                }
-                Value::Step(self.steps.len() - 1)
+            Recipe::Choose([condition, yes, no]) if self.is_fused(node, Operation::Copy, level) => {
+                // The condition comes last, so that it is at hand.
+                let (yes, no) = self.visit_both(&yes, &no, level + 1)?;
+                let condition = self.visit(&condition, level + 1)?;
+                self.push(Step::Choose { condition, yes, no })
             }
-            Recipe::Apply(..) | Recipe::Reduce(..) => return Err(Prerequisite(Arc::clone(node))),
+            _ => return Err(Prerequisite(Arc::clone(node))),
         };
+        if matches!(value, Value::Step(_)) {
+            if !self.fits() {
+                return Err(self.split(node));
+            }
+            let size = self.steps.len() - steps_before;
+            if level > 0 && self.largest.as_ref().is_none_or(|(_, largest)| size > *largest) {
+                self.largest = Some((Arc::clone(node), size));
+            }
+        }
         self.visited.push((Arc::clone(node), value));
         Ok(value)
     }
 
-    fn step(
+    /// Whether `node`, which lies `level` below the root, belongs in this launch.
+    fn is_fused(&self, node: &Node, operation: Operation, level: usize) -> bool {
+        let is_repeated = self.count >= ELEMENTS_WORTH_A_LAUNCH
+            && node.shape.count() <= self.count / REPEATS_WORTH_SAVING;
+        level < MAX_INSTRUCTIONS && !(is_repeated && (operation.is_slow() || node.depth > 3))
+    }
+
+    fn apply(
         &mut self,
         operation: Operation,
         left: &Arc<Node>,
         right: Option<&Arc<Node>>,
         level: usize,
-    ) -> Result<Step, Prerequisite> {
-        let opcode = operation.opcode(left.dtype);
-        // The deeper operand goes first, so that fewer results wait in registers.
-        if let Some(right) = right.filter(|right| right.depth > left.depth) {
-            self.visit(right, level)?;
+    ) -> Result<Value, Prerequisite> {
+        let class = Class::of(left.dtype);
+        let (left, right) = match right {
+            Some(right) => self.visit_both(left, right, level).map(|(a, b)| (a, Some(b)))?,
+            None => (self.visit(left, level)?, None),
+        };
+        Ok(match (left, operation.widening(class)) {
+            _ if operation == Operation::Copy => left,
+            (Value::Input(number, Widening::Same), Some(widening)) => {
+                Value::Input(number, widening)
+            }
+            _ => self.push(Step::Apply { class, operation, left, right }),
+        })
+    }
+
+    /// The deeper one goes first, so that fewer results wait in registers.
+    fn visit_both(
+        &mut self,
+        a: &Arc<Node>,
+        b: &Arc<Node>,
+        level: usize,
+    ) -> Result<(Value, Value), Prerequisite> {
+        if b.depth > a.depth {
+            self.visit(b, level)?;
         }
-        let left = self.visit(left, level)?;
-        let right = right.map(|right| self.visit(right, level)).transpose()?;
-        Ok(Step { opcode, left, right })
+        Ok((self.visit(a, level)?, self.visit(b, level)?))
+    }
+
+    fn push(&mut self, step: Step) -> Value {
+        self.steps.push(step);
+        Value::Step(self.steps.len() - 1)
     }
 
     fn fits(&self) -> bool {
@@ -163,40 +177,6 @@ fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
         list.push(item);
         list.len() - 1
     })
-}
-
-/// The instructions and the number of registers that they use; `None` if there are too few.
-fn assign_registers(steps: &[Step]) -> Option<(Vec<Instruction>, usize)> {
-    // A left operand that the step before has just made needs no register.
-    let is_at_hand = |index: usize| index > 0 && steps[index].left == Value::Step(index - 1);
-    let is_fetched_after = |value: Value, index: usize| {
-        (index + 1..steps.len()).any(|later| {
-            steps[later].right == Some(value) || (steps[later].left == value && !is_at_hand(later))
-        })
-    };
-    let mut registers = Vec::new();
-    let mut instructions = Vec::with_capacity(steps.len());
-    for (index, step) in steps.iter().enumerate() {
-        let source = |value| match value {
-            Value::Step(_) => registers.iter().position(|held| *held == value),
-            Value::Input(number) => Some(REGISTERS + number),
-            Value::Constant(number) => Some(REGISTERS + MAX_INPUTS + number),
-        };
-        let source = |value| source(value).map(|number| number as u16);
-        let left = if is_at_hand(index) { NONE } else { source(step.left)? };
-        let right = step.right.map_or(Some(NONE), source)?;
-        let (result, mut save) = (Value::Step(index), NONE);
-        if is_fetched_after(result, index) {
-            let free = registers.iter().position(|held| !is_fetched_after(*held, index));
-            save = free.unwrap_or(registers.len()) as u16;
-            match free {
-                Some(free) => registers[free] = result,
-                None => registers.push(result),
-            }
-        }
-        instructions.push(Instruction { opcode: step.opcode, left, right, save });
-    }
-    (registers.len() < REGISTERS).then_some((instructions, registers.len()))
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! Evaluates graphs of operations with the precompiled interpreters.
 //!
-//! A `graph` is cut and lowered to `bytecode` (`evaluate`, `lower`). Each part is a `job`, which is
+//! A `graph` is cut and lowered to `bytecode` (`evaluate`, `lower`, `emit`). Each part is a `job`, which is
 //! cut to the limits of a launch and shared among threads (`walk`, `indexing`).
 
 mod bytecode;
+mod emit;
 mod evaluate;
 mod graph;
 mod indexing;

@@ -187,10 +187,8 @@ pub(super) fn invert(node: Arc<Node>) -> Result<Arc<Node>> {
     binary(Operation::Xor, node, ones)
 }
 
-/// Each choice is cleared where it is not wanted, so that no instruction needs three operands.
+/// Both choices have the same type.
 pub(super) fn choose(condition: Arc<Node>, [yes, no]: [Arc<Node>; 2]) -> Result<Arc<Node>> {
-    let (condition, dtype) = (cast(condition, DType::Bool), yes.dtype);
-    let yes = join(Operation::KeepIf, yes, Arc::clone(&condition), dtype)?;
-    let no = join(Operation::KeepUnless, no, condition, dtype)?;
-    join(Operation::Merge, yes, no, dtype)
+    let shape = condition.shape.broadcast(&yes.shape)?.broadcast(&no.shape)?;
+    Ok(Node::new(shape, yes.dtype, Recipe::Choose([cast(condition, DType::Bool), yes, no])))
 }

@@ -183,3 +183,17 @@ def test_parts_that_are_broadcast_over_a_large_array(cases):
     )
     ours = our_a * (our_row * 2 + 1).abs().sqrt() - (our_column / 3).floor()
     same(ours, a * np.sqrt(abs(row * 2 + 1)) - np.floor(column / 3))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_rows_long_enough_for_whole_tiles(cases, dtype):
+    """Each type beside wider ones, so that every interpreter reads it in each of its fast ways."""
+    for other in ["uint8", "float32", "int64", "complex128"]:
+        for shape in [(3, 512), (2, 3, 1100), (3, 1027)]:
+            a, our_a = cases.array(shape, other, special=False, layout="inset")
+            for own in [shape, shape[-1:], (*shape[:-1], 1), ()]:
+                b, our_b = cases.array(own, dtype, special=False, layout="dense")
+                same(our_a - our_b, a - b)
+                same(our_b - our_a, b - a)
+                same((our_a + our_b).real().along(0).max(), (a + b).real.max(0))
+                same((our_a + our_b).real().along(-1).min(), (a + b).real.min(-1))

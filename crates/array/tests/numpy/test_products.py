@@ -81,7 +81,7 @@ def compare_transform(ours, function, values, *arguments):
 @pytest.mark.library
 @pytest.mark.parametrize("dtype", TYPES)
 def test_fourier_transforms(gpu, cases, dtype):
-    for shape in [(1,), (2,), (100,), (1031,), (3, 64), (0, 8), (5, 1), (1, 9), (2, 15, 12)]:
+    for shape in [(1,), (2,), (100,), (1031,), (3, 64), (0, 2, 8), (5, 1), (1, 9), (2, 15, 12), (2, 3, 1031)]:
         names = ["fft", "ifft"] + ["fft2", "ifft2"] * (len(shape) > 1) + ["rfft"] * (dtype in REAL)
         for name in names:
             values, ours = cases.array(shape, dtype, special=False)

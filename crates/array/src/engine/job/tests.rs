@@ -64,10 +64,10 @@ proptest! {
     #[test]
     fn pieces_reach_every_element_and_keep_what_their_access_promises(
         axes in prop::collection::vec(
-            (prop::sample::select(&[1, 2, 3, 8, 12, 16][..]), 0..3_usize, prop::sample::select(&[1, 1, 1, 2, -1, 0][..])),
+            (prop::sample::select(&[1, 2, 3, 8, 12, 16, 1024, 1100][..]), 0..3_usize, prop::sample::select(&[1, 1, 1, 2, -1, 0][..])),
             0..4,
         ),
-        limit in 1..600_usize,
+        limit in prop_oneof![1..600_usize, Just(LAUNCH_LIMIT)],
         size in prop::sample::select(&[1, 2, 4][..]),
         dtype in prop::sample::select(&[DType::F32, DType::F64][..]),
     ) {
@@ -81,6 +81,7 @@ proptest! {
         let whole: Vec<_> = own.shape.iter().zip(&axes).map(|(&own, axis)| if axis.2 == 0 { axis.0 } else { own }).collect();
         let layout = own.broadcast_to(Shape::new(&whole).unwrap()).unwrap();
 
+        prop_assume!(layout.shape.count() < 50_000);
         let (code, mut addresses) = (Code::copy(dtype), Vec::new());
         for piece in pieces(job(&code, &layout, size, None), limit) {
             let (walk, order) = piece.plan();
@@ -88,11 +89,14 @@ proptest! {
             let found: Vec<_> = (0..piece.whole.count() as u32).map(|i| locate(&operand, i)).collect();
             prop_assert!(found.len() <= limit);
             prop_assert!(found.iter().all(|at| at.abs_diff(found[0]) <= (limit * size) as u64));
-            for group in found.chunks_exact(code.interpreter.group()) {
+            let group = code.interpreter.group();
+            let together = if operand.is_plain == 1 { vec![group, 128 * group] } else { vec![group] };
+            let rows = || found.chunks(walk.width as usize);
+            for group in together.into_iter().flat_map(|n| rows().flat_map(move |row| row.chunks_exact(n))) {
                 let steps_by = |step| group.windows(2).all(|pair| pair[1] == pair[0] + step);
-                if operand.access == Access::Packed as u32 {
-                    prop_assert!(steps_by(size as u64) && group[0] % (size * group.len()) as u64 == 0);
-                } else if operand.access == Access::Repeated as u32 {
+                if operand.access == Access::Packed {
+                    prop_assert!(steps_by(size as u64) && group[0] % (size * code.interpreter.group()) as u64 == 0);
+                } else if operand.access == Access::Repeated {
                     prop_assert!(steps_by(0));
                 }
             }

@@ -8,6 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use proptest::prelude::*;
 
 use super::*;
+use crate::engine::bytecode::{CONDITION, NONE, REGISTERS};
 use crate::engine::evaluate::{Pass, schedule};
 use crate::{Array, Expr};
 
@@ -15,6 +16,36 @@ fn fingerprint(parts: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     parts.hash(&mut hasher);
     hasher.finish()
+}
+
+/// Those of two operands that these tests use.
+const BINARY: [Operation; 9] = {
+    use Operation::*;
+    [Add, Subtract, Multiply, Divide, And, Or, Equal, NotEqual, Less]
+};
+
+fn applied(opcode: u16, left: u64, right: u64) -> u64 {
+    let mut known =
+        DType::ALL.map(Class::of).into_iter().flat_map(|class| BINARY.map(|it| (class, it)));
+    match known.find(|(class, operation)| operation.opcode(*class) == opcode) {
+        Some((class, it)) if it.commutes(class) => {
+            fingerprint((opcode, left.min(right), left.max(right)))
+        }
+        Some(_) => fingerprint((opcode, left, right)),
+        None => fingerprint((opcode, left)),
+    }
+}
+
+fn widened(widening: Widening, value: u64) -> u64 {
+    let (class, operation) = match widening {
+        Widening::Same => return value,
+        Widening::I32ToF32 => (Class::I32, Operation::ToF32),
+        Widening::I32ToI64 => (Class::I32, Operation::ToI64),
+        Widening::I32ToF64 => (Class::I32, Operation::ToF64),
+        Widening::F32ToF64 => (Class::F32, Operation::ToF64),
+        Widening::I64ToF64 => (Class::I64, Operation::ToF64),
+    };
+    applied(operation.opcode(class), value, 0)
 }
 
 #[derive(Default)]
@@ -43,11 +74,11 @@ impl Model {
             Recipe::Position => fingerprint("position"),
             Recipe::Reduce(_, operand) => fingerprint(("sum", self.of_graph(&operand, known))),
             Recipe::Apply(Operation::Copy, operand, _) => self.of_graph(&operand, known),
-            Recipe::Apply(operation, left, right) => fingerprint((
-                operation.opcode(left.dtype),
-                self.of_graph(&left, known),
-                right.map(|right| self.of_graph(&right, known)),
-            )),
+            Recipe::Apply(operation, left, right) => {
+                let right = right.map_or(0, |right| self.of_graph(&right, known));
+                applied(operation.opcode(Class::of(left.dtype)), self.of_graph(&left, known), right)
+            }
+            Recipe::Choose(operands) => fingerprint(operands.map(|it| self.of_graph(&it, known))),
         };
         known.insert(Arc::as_ptr(node), value);
         value
@@ -56,24 +87,35 @@ impl Model {
     fn of_bytecode(&self, Lowered { code, inputs }: &Lowered) -> u64 {
         assert!(code.instructions.len() <= MAX_INSTRUCTIONS && code.registers < REGISTERS);
         assert!(inputs.len() <= MAX_INPUTS && code.constants.len() <= MAX_CONSTANTS);
-        let mut registers = vec![0; code.registers];
-        code.instructions.iter().fold(0, |last, &Instruction { opcode, left, right, save }| {
-            let fetch = |source: u16| match usize::from(source) {
-                _ if source == NONE => None,
-                n if n < REGISTERS => Some(registers[n]),
-                n if n < REGISTERS + MAX_INPUTS => Some(match &inputs[n - REGISTERS] {
-                    Input::Array(array) => self.content(array),
-                    Input::Position(_) => fingerprint("position"),
-                }),
-                n => Some(fingerprint(code.constants[n - REGISTERS - MAX_INPUTS])),
+        let (mut registers, mut last, mut condition) = (vec![0; code.registers], 0, 0);
+        for &Instruction { operand, accumulator, opcode, save } in &code.instructions {
+            let [a, b] = [accumulator, operand].map(|Source { fetch, number, widening }| {
+                match (fetch, usize::from(number)) {
+                    (Fetch::Keep | Fetch::Hold, _) => last,
+                    (Fetch::Recall, number) => registers[number],
+                    (Fetch::Constant, number) => fingerprint(code.constants[number]),
+                    (_, number) => widened(
+                        widening,
+                        match &inputs[number] {
+                            Input::Array(array) => self.content(array),
+                            Input::Position(_) => fingerprint("position"),
+                        },
+                    ),
+                }
+            });
+            let b = if operand.fetch == Fetch::Keep { 0 } else { b };
+            last = match opcode {
+                _ if opcode == Operation::Copy as u16 => a,
+                _ if opcode == Operation::Select as u16 => fingerprint([condition, a, b]),
+                _ => applied(opcode, a, b),
             };
-            let left = fetch(left).unwrap_or(last);
-            let result = if opcode == 0 { left } else { fingerprint((opcode, left, fetch(right))) };
-            if save != NONE {
-                registers[usize::from(save)] = result;
+            match save {
+                NONE => {}
+                CONDITION => condition = last,
+                number => registers[usize::from(number)] = last,
             }
-            result
-        })
+        }
+        last
     }
 
     /// The fingerprint of the result, and the number of launches.
