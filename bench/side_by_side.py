@@ -149,10 +149,10 @@ def compare_steady(gpu: Remote, rate: float, shrink: int) -> None:
     print(f"Geometric mean: {statistics.geometric_mean(gains):.2f} times CuPy's speed")
 
 
-def compare_drawn(gpu: Remote, rate: float, shrink: int, seed: int) -> None:
+def compare_drawn(gpu: Remote, rate: float, shrink: int, texts: list[str]) -> None:
     print("\n| Ours, us | CuPy | Times CuPy's speed | Copy rate | Expression |")
     shares = []
-    for text in expressions.draw(seed, 10):
+    for text in texts:
         work = workloads.drawn(gpu, text, shrink)
         times = measure(gpu, work)
         shares.append(work.moved_bytes / times.ours / rate)
@@ -172,7 +172,8 @@ def main() -> None:
     torch.backends.cudnn.allow_tf32 = False
     gpu, rate = Remote(HERE / "remote"), copy_rate(2**28 // arguments.shrink)
     compare_steady(gpu, rate, arguments.shrink)
-    compare_drawn(gpu, rate, arguments.shrink, arguments.seed)
+    for is_narrow in False, True:
+        compare_drawn(gpu, rate, arguments.shrink, expressions.draw(arguments.seed, 10, is_narrow))
     print(f"\n{torch.cuda.get_device_name()}, copying {rate / 1e9:.0f} GB/s")
     print(f"CuPy {cupy.__version__}, PyTorch {torch.__version__}")
 

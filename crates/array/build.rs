@@ -1,7 +1,7 @@
 //! Compiles the kernels for the chosen GPUs.
 
 /// Each is one module. The slowest come first, so that parallel jobs end together.
-const MODULES: [&str; 9] = [
+const MODULES: [&str; 10] = [
     "interpreter_64",
     "interpreter_32",
     "interpreter_complex",
@@ -11,6 +11,7 @@ const MODULES: [&str; 9] = [
     "random",
     "selection",
     "histogram",
+    "fill",
 ];
 /// An example has no build script of its own, as a program of yours would.
 const EXAMPLES: [&str; 2] = ["warp", "preprocess"];

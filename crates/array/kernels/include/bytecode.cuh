@@ -76,9 +76,10 @@ struct Operand {
     u32 is_plain;
 };
 
-// `number` is that of a register, a constant or an input.
+// `fetch` is given for any span and for a plain one. `number` is that of a register, a constant or
+// an input.
 struct Source {
-    u16 fetch;
+    u8 fetch[2];
     u8 number, widening;
 };
 
@@ -111,8 +112,7 @@ struct Program {
     Operand output;
     Operand inputs[MAX_INPUTS];
     u32 constants[MAX_CONSTANTS][4];
-    // The same program twice: for any span, and then for a plain one.
-    Instruction instructions[2 * MAX_INSTRUCTIONS];
+    Instruction instructions[MAX_INSTRUCTIONS];
 };
 
-static_assert(sizeof(Program) == 2864, "Program must match src/engine/bytecode.rs");
+static_assert(sizeof(Program) == 2096, "Program must match src/engine/bytecode.rs");

@@ -15,20 +15,21 @@ template <class From, class To> INLINE void widen(Register& values) {
     case Packed##size: Transfer<size>::load_packed(to, input, PlainPlaces(input, span)); break; \
     case Repeated##size: Transfer<size>::load_one(to, input, PlainPlaces(input, span)); break;
 
-INLINE void fetch(Register& to, const Register& last, const Program& program, const Source& source,
+INLINE void fill(Register& to, const Register& last, const Program& program, const Source& source,
                   Span span) {
-    if (source.fetch == Keep) return;
-    if (source.fetch == Constant) {
+    const u8 fetch = source.fetch[span.is_plain];
+    if (fetch == Keep) return;
+    if (fetch == Constant) {
         UNROLLED(lane, LANES) set_words(to, lane, program.constants[source.number]);
         return;
     }
-    if (source.fetch < Constant) {
-        if (source.fetch == Hold) to = last;
+    if (fetch < Constant) {
+        if (fetch == Hold) to = last;
         else recall(to, source.number);
         return;
     }
     const Operand& input = program.inputs[source.number];
-    switch (source.fetch) {
+    switch (fetch) {
         PLAIN_CASES(1)
         PLAIN_CASES(2)
         PLAIN_CASES(4)
@@ -50,13 +51,12 @@ INLINE void fetch(Register& to, const Register& last, const Program& program, co
 // lanes in place, and copies them about in every case.
 INLINE Register evaluate(const Program& program, Span span) {
     Register accumulator = {}, operand = {};
-    u32 conditions = 0, place = span.is_plain ? MAX_INSTRUCTIONS : 0;
-    const u32 end = place + program.instruction_count;
+    u32 conditions = 0, place = 0;
 #pragma unroll 1
     do {
-        const Instruction instruction = program.instructions[place];
-        fetch(operand, accumulator, program, instruction.operand, span);
-        fetch(accumulator, accumulator, program, instruction.accumulator, span);
+        const Instruction& instruction = program.instructions[place];
+        fill(operand, accumulator, program, instruction.operand, span);
+        fill(accumulator, accumulator, program, instruction.accumulator, span);
         execute(instruction.opcode, accumulator, operand, conditions);
         if (instruction.save == NONE) continue;
         if (instruction.save == CONDITION) {
@@ -65,6 +65,6 @@ INLINE Register evaluate(const Program& program, Span span) {
         } else {
             save(instruction.save, accumulator);
         }
-    } while (++place < end);
+    } while (++place < program.instruction_count);
     return accumulator;
 }

@@ -51,7 +51,7 @@
     CASE(klass, T, FloorDivide, divide_floats(a, b).quotient)                 \
     CASE(klass, T, Remainder, divide_floats(a, b).remainder)                  \
     CASE(klass, T, Power, power(a, b))                                        \
-    CASE(klass, T, Divide, a / b)                                             \
+    CASE(klass, T, Divide, divide(a, b))                                      \
     CASE(klass, T, AbsSquared, a * a)                                         \
     CASE(klass, T, Sqrt, sqrt(a))                                             \
     CASE(klass, T, Exp, exponential(a))                                       \

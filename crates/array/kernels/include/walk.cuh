@@ -4,47 +4,79 @@
 #include "interpreter.cuh"
 #include "reduction.cuh"
 
-INLINE Span span_of(const Walk& walk, u32 row, u32 tile, u32 member) {
-    const u32 start = row * walk.width, column = tile * LANES << walk.team_shift;
-    const bool is_plain = 1 << walk.team_shift == WARP && column + WARP * LANES <= walk.width;
-    Span span = {start + column + member * GROUP, (u32)GROUP << walk.team_shift, start + walk.width,
-                 Packed, is_plain};
-    if (walk.width % GROUP != 0 && !span.holds(LANES - 1)) span.access = Scattered;
-    return span;
+// Where one thread is in the walk. It is worked out anew when needed, which keeps it out of the
+// registers while the program runs.
+struct Seat {
+    u32 team_size, team, member, chunk, line;
+
+    INLINE Seat(const Walk& walk) {
+        u32 thread = blockIdx.x * THREADS + threadIdx.x;
+        asm volatile("" : "+r"(thread));
+        team_size = 1 << walk.team_shift;
+        team = thread >> walk.team_shift;
+        member = thread & (team_size - 1);
+        chunk = walk.by_lines.into(team);
+        line = team - chunk * walk.lines;
+    }
+
+    INLINE Span span(const Walk& walk, u32 step) const {
+        const u32 start = (walk.folds ? line : step) * walk.width;
+        const u32 column = (walk.folds ? step : line) * LANES * team_size;
+        const bool is_plain = team_size == WARP && column + WARP * LANES <= walk.width;
+        Span span = {start + column + member * GROUP, GROUP * team_size, start + walk.width, Packed,
+                     is_plain};
+        if (walk.width % GROUP != 0 && !span.holds(LANES - 1)) span.access = Scattered;
+        return span;
+    }
+};
+
+// A reduction has only one tile in flight for each team, so it asks early for the next one of its
+// first input, if that is dense.
+INLINE void prefetch(const Program& program, Span span) {
+    const Walk& walk = program.walk;
+    const Operand& input = program.inputs[0];
+    if (!span.is_plain || input.term_count != 0 || input.step != 1 || input.element_size == 0) return;
+    const u32 ahead = walk.chunks * (walk.folds ? WARP * LANES : walk.width);
+    const u32 index = span.first + threadIdx.x % WARP * (LANES - GROUP) + ahead;
+    const u64 address = input.address + (u64)index * input.element_size;
+    if (!walk.folds || index < span.end) asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-#define BLOCKS (WORDS == 1 ? 7 : 6)
-extern "C" __global__ __launch_bounds__(THREADS, BLOCKS) void interpret(const Program program) {
+// With more blocks, and so fewer registers, the assembler copies the lanes about in every operation.
+enum { RESIDENT_BLOCKS = WORDS == 1 ? 7 : 6 };
+
+extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS) void interpret(const Program program) {
     const Walk& walk = program.walk;
-    const u32 thread = blockIdx.x * THREADS + threadIdx.x, team_size = 1 << walk.team_shift;
-    const u32 team = thread >> walk.team_shift, member = thread & (team_size - 1);
-    if (team >= walk.teams) return;
-    const u32 chunk = walk.by_lines.into(team), line = team - chunk * walk.lines;
+    const Seat first_seat(walk);
+    if (first_seat.team >= walk.teams) return;
 
     Register value;
-    Span span;
+    Span span = first_seat.span(walk, first_seat.chunk);
 #pragma unroll 1
-    for (u32 step = chunk;; step += walk.chunks) {
-        span = span_of(walk, walk.folds ? line : step, walk.folds ? step : line, member);
+    for (u32 step = first_seat.chunk;;) {
+        if (step + walk.chunks < walk.steps) prefetch(program, span);
         value = evaluate(program, span);
         if (program.reduction == Copy) break;
         if (!span.holds(LANES - 1)) {
             UNROLLED(lane, LANES) if (!span.holds(lane)) set_words(value, lane, program.identity);
         }
-        if (step != chunk) {
+        if (step >= walk.chunks) {
             Register total;
             recall(total, program.total_register);
             combine(program.reduction, value, total);
         }
-        if (step + walk.chunks < walk.steps) {
+        const Seat seat(walk);
+        step += walk.chunks;
+        if (step < walk.steps) {
             save(program.total_register, value);
+            span = seat.span(walk, step);
         } else if (walk.folds) {
-            fold(program.reduction, value, team_size);
-            if (member != 0) return;
-            span = {team, GROUP, team + 1, Scattered, false};
+            fold(program.reduction, value, seat.team_size);
+            if (seat.member != 0) return;
+            span = {seat.team, GROUP, seat.team + 1, Scattered, false};
             break;
         } else {
-            span = span_of(walk, chunk, line, member);
+            span = seat.span(walk, seat.chunk);
             break;
         }
     }

@@ -34,7 +34,7 @@ macro_rules! shared_enum {
 shared_enum!(Class as u8: I32, F32, I64, F64, C64, C128);
 shared_enum!(Access as u32: Packed, Repeated, Scattered);
 shared_enum!(Widening as u8: Same, I32ToF32, I32ToI64, I32ToF64, F32ToF64, I64ToF64);
-shared_enum!(Fetch as u16:
+shared_enum!(Fetch as u8:
     Keep, Hold, Recall, Constant, Load,
     Packed1, Packed2, Packed4, Packed8, Packed16,
     Repeated1, Repeated2, Repeated4, Repeated8, Repeated16
@@ -109,17 +109,18 @@ impl Operation {
 #[repr(C)]
 pub(super) struct Source {
     pub fetch: Fetch,
+    pub plain_fetch: Fetch,
     pub number: u8,
     pub widening: Widening,
 }
 
 impl Source {
     pub(super) fn new(fetch: Fetch, number: usize) -> Self {
-        Self { fetch, number: number as u8, widening: Widening::Same }
+        Self { fetch, plain_fetch: fetch, number: number as u8, widening: Widening::Same }
     }
 
-    /// The same for a plain span, in which most inputs have a faster way to be read.
-    fn for_plain_span(self, inputs: &[Operand]) -> Self {
+    /// In a plain span, most inputs have a faster way to be read.
+    fn with_plain_fetches(self, inputs: &[Operand]) -> Self {
         use Fetch as F;
         let input = inputs.get(usize::from(self.number));
         let Some(input) = input.filter(|input| self.fetch == F::Load && input.is_plain == 1) else {
@@ -129,7 +130,7 @@ impl Source {
             Access::Packed => [F::Packed1, F::Packed2, F::Packed4, F::Packed8, F::Packed16],
             _ => [F::Repeated1, F::Repeated2, F::Repeated4, F::Repeated8, F::Repeated16],
         };
-        Self { fetch: by_size[input.element_size.ilog2() as usize], ..self }
+        Self { plain_fetch: by_size[input.element_size.ilog2() as usize], ..self }
     }
 }
 
@@ -148,9 +149,9 @@ impl Instruction {
         Self { accumulator, save: NONE, ..Self::default() }
     }
 
-    pub(super) fn for_plain_span(self, inputs: &[Operand]) -> Self {
+    pub(super) fn with_plain_fetches(self, inputs: &[Operand]) -> Self {
         let [operand, accumulator] =
-            [self.operand, self.accumulator].map(|it| it.for_plain_span(inputs));
+            [self.operand, self.accumulator].map(|it| it.with_plain_fetches(inputs));
         Self { operand, accumulator, ..self }
     }
 }
@@ -249,7 +250,7 @@ pub(super) struct Program {
     pub output: Operand,
     pub inputs: [Operand; MAX_INPUTS],
     pub constants: [Bits; MAX_CONSTANTS],
-    pub instructions: [[Instruction; MAX_INSTRUCTIONS]; 2],
+    pub instructions: [Instruction; MAX_INSTRUCTIONS],
 }
 
 #[cfg(test)]

@@ -195,7 +195,7 @@ impl<'a> Job<'a> {
         let in_order: [usize; MAX_DIMENSIONS] = std::array::from_fn(|axis| axis);
         let inputs =
             padded(self.inputs.iter().map(|view| view.operand(&self.whole, order, &walk, group)));
-        let for_plain = code.instructions.iter().map(|it| it.for_plain_span(&inputs));
+
         Program {
             walk,
             reduction: reduction
@@ -206,7 +206,7 @@ impl<'a> Job<'a> {
             total_register: code.registers as u32,
             identity: reduction.map(|it| it.identity(self.dtype)).unwrap_or_default(),
             output: output.operand(results, &in_order[..results.len()], &walk, group),
-            instructions: [padded(code.instructions.iter().copied()), padded(for_plain)],
+            instructions: padded(code.instructions.iter().map(|it| it.with_plain_fetches(&inputs))),
             inputs,
             constants: padded(code.constants.iter().copied()),
         }

@@ -1,7 +1,8 @@
 //! Arrays of constants and of evenly spaced numbers.
 
+use crate::device::kernel::{Embedded, THREADS, images};
 use crate::dtype::Family;
-use crate::engine::{Node, Recipe};
+use crate::engine::Snapshot;
 use crate::error::refuse;
 use crate::layout::Shape;
 use crate::scalar::{Bits, Scalar, bits};
@@ -84,8 +85,19 @@ impl Array {
     }
 }
 
+#[expect(unsafe_code, reason = "launches a kernel")]
 fn filled(shape: &[usize], dtype: DType, value: Bits) -> Result<Array> {
-    Expr::of(Ok(Node::new(Shape::new(shape)?, dtype, Recipe::Constant(value)))).eval()
+    static FILL: Embedded = Embedded::new(images::FILL, c"fill");
+    let elements = Snapshot::uninitialised(Shape::new(shape)?, dtype)?;
+    let bytes: [u8; 16] = std::array::from_fn(|n| bytemuck::bytes_of(&value)[n % dtype.size()]);
+    let [low, high]: [u64; 2] = bytemuck::cast(bytes);
+    let count = (elements.layout.shape.count() * dtype.size()).div_ceil(bytes.len());
+    // SAFETY: the kernel takes these values and writes `count` times 16 bytes, which fit because
+    // blocks are rounded up to a multiple of that.
+    unsafe {
+        FILL.launch(count.div_ceil(4 * THREADS), &[elements.address(), low, high], &[count])
+    }?;
+    Ok(Array::of(elements))
 }
 
 fn whole_steps(start: i128, stop: i128, step: i128, dtype: DType) -> Result<Expr> {

@@ -89,20 +89,21 @@ impl Model {
         assert!(inputs.len() <= MAX_INPUTS && code.constants.len() <= MAX_CONSTANTS);
         let (mut registers, mut last, mut condition) = (vec![0; code.registers], 0, 0);
         for &Instruction { operand, accumulator, opcode, save } in &code.instructions {
-            let [a, b] = [accumulator, operand].map(|Source { fetch, number, widening }| {
-                match (fetch, usize::from(number)) {
-                    (Fetch::Keep | Fetch::Hold, _) => last,
-                    (Fetch::Recall, number) => registers[number],
-                    (Fetch::Constant, number) => fingerprint(code.constants[number]),
-                    (_, number) => widened(
-                        widening,
-                        match &inputs[number] {
-                            Input::Array(array) => self.content(array),
-                            Input::Position(_) => fingerprint("position"),
-                        },
-                    ),
-                }
-            });
+            let [a, b] =
+                [accumulator, operand].map(|Source { fetch, number, widening, .. }| {
+                    match (fetch, usize::from(number)) {
+                        (Fetch::Keep | Fetch::Hold, _) => last,
+                        (Fetch::Recall, number) => registers[number],
+                        (Fetch::Constant, number) => fingerprint(code.constants[number]),
+                        (_, number) => widened(
+                            widening,
+                            match &inputs[number] {
+                                Input::Array(array) => self.content(array),
+                                Input::Position(_) => fingerprint("position"),
+                            },
+                        ),
+                    }
+                });
             let b = if operand.fetch == Fetch::Keep { 0 } else { b };
             last = match opcode {
                 _ if opcode == Operation::Copy as u16 => a,
