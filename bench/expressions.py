@@ -55,13 +55,17 @@ def grow(rng: random.Random, types: list[str], operations: int) -> str:
             return grow(rng, types, operations)
         return function.format(operand)
     if kind < 0.5:
-        return rng.choice(ARITHMETIC).format(grow(rng, types, operations - 1), rng.choice([3, 7, 0.5, 1.5]))
+        return rng.choice(ARITHMETIC).format(
+            grow(rng, types, operations - 1), rng.choice([3, 7, 0.5, 1.5])
+        )
     if kind < 0.6 and operations >= 2:
         first = rng.randrange(operations - 1)
         choices = grow(rng, types, first), grow(rng, types, operations - 2 - first)
         return f"xp.where({grow(rng, types, 0)} > 50, {choices[0]}, {choices[1]})"
     first = rng.randrange(operations)
-    return rng.choice(BINARY).format(grow(rng, types, first), grow(rng, types, operations - 1 - first))
+    return rng.choice(BINARY).format(
+        grow(rng, types, first), grow(rng, types, operations - 1 - first)
+    )
 
 
 def draw(seed: int, count: int, is_narrow: bool = False) -> list[str]:

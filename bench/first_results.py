@@ -22,5 +22,13 @@ square = cupy.ones((256, 256), "float32")
 product = (square @ square).get()
 print(time.time())
 
-figures = [(spectrum[0] / values.sum()).real, smooth, lengths, norm, pixels, rows + columns, product]
+figures = [
+    (spectrum[0] / values.sum()).real,
+    smooth,
+    lengths,
+    norm,
+    pixels,
+    rows + columns,
+    product,
+]
 print([float(cupy.asnumpy(figure).sum(dtype="float64")) for figure in figures])

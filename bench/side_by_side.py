@@ -62,12 +62,17 @@ def compare_first_results(scratch: Path) -> None:
     # The second pass finds the caches that the first has filled.
     for caches in ["Empty caches", "Warm caches"]:
         turns = [
-            [time_to_last_result(command, scratch / f"{name}{n}") for name, command in programs.items()]
+            [
+                time_to_last_result(command, scratch / f"{name}{n}")
+                for name, command in programs.items()
+            ]
             for n in range(3)
         ]
         if not all(np.allclose(turn[0][1], turn[1][1], rtol=1e-4) for turn in turns):
             raise SystemExit(f"the first results differ: {turns}")
-        ours, theirs, bare = (statistics.median(t for t, _ in runs) for runs in zip(*turns, strict=True))
+        ours, theirs, bare = (
+            statistics.median(t for t, _ in runs) for runs in zip(*turns, strict=True)
+        )
         print(f"| {caches} | {ours:.3f} s | {theirs:.2f} s | {ours / theirs:.3f} | {bare:.3f} s |")
 
 
@@ -121,7 +126,9 @@ def measure(gpu: Remote, work: workloads.Workload) -> Times:
     ours, theirs = [], []
     for salt, (shape, dtype) in enumerate(work.inputs):
         count = math.prod(shape)
-        ours.append(scrambled(gpu.arange(0, count, 1, "int64"), salt, dtype).eval().reshape(shape).run())
+        ours.append(
+            scrambled(gpu.arange(0, count, 1, "int64"), salt, dtype).eval().reshape(shape).run()
+        )
         theirs.append(scrambled(cupy.arange(count), salt, dtype).reshape(shape))
     call = work.ours(*ours)
     check(work, call.run(), work.cupy(*theirs), "CuPy")
@@ -136,7 +143,9 @@ def measure(gpu: Remote, work: workloads.Workload) -> Times:
 
 
 def compare_steady(gpu: Remote, rate: float, shrink: int) -> None:
-    print("\n| Workload | Ours, us | CuPy | PyTorch | Times CuPy's speed | The faster's | Copy rate |")
+    print(
+        "\n| Workload | Ours, us | CuPy | PyTorch | Times CuPy's speed | The faster's | Copy rate |"
+    )
     gains = []
     for work in workloads.steady(gpu, shrink):
         times = measure(gpu, work)

@@ -8,8 +8,8 @@ use gpusetup_fatbin::Writer;
 use crate::support::nvidia::{self, build, cuobjdump, kept, listed_code};
 use crate::support::{Sandbox, run, write};
 
-/// The most threads in a block of the array crate, and the registers that a Nano gives a block.
-const THREADS: u32 = 256;
+/// The threads in a block of the array crate, and the registers that a Nano gives a block.
+const THREADS: u32 = 128;
 const NANO_REGISTERS: u32 = 32_768;
 
 fn smoke(arguments: &str, out: &Path) -> std::path::PathBuf {
@@ -51,13 +51,16 @@ fn several_targets_and_ptx_are_all_there_and_fit_a_nano() {
         "{usage}"
     );
 
-    // The 32-bit interpreter's two modules.
+    // The 32-bit interpreter. The others have a stack, for the toolkit's sine of huge numbers.
+    let interpreters = usage.split("Function interpret:").skip(1);
+    let unspilled = interpreters.filter(|text| text.split_whitespace().nth(1) == Some("STACK:0"));
+    assert_eq!(unspilled.count(), 3, "{usage}");
     let ptx = cuobjdump(&["-ptx"], &program);
     let narrow: Vec<_> = ptx
         .split("Fatbin ptx code")
         .filter(|module| module.contains("register_file") && !module.contains(".f64"))
         .collect();
-    assert_eq!(narrow.len(), 2);
+    assert_eq!(narrow.len(), 1);
     assert!(narrow.iter().all(|module| {
         [".local", "div.u64", "div.s64", "rem.u64", "rem.s64"]
             .iter()

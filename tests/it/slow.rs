@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use gpusetup_driver::{Blas, Fft, Search};
+
 use crate::support::nvidia::{self, build, listed_code};
 use crate::support::run;
 
@@ -23,7 +25,10 @@ fn each_jetson_gets_exactly_its_cubins() {
         run(&mut build(&format!("--arch {sms} {any_driver}"), out.path())).exits(0);
         let mut expected: Vec<_> = sms.split(',').map(|sm| format!("sm_{sm}.cubin")).collect();
         expected.sort();
-        assert_eq!(listed_code(&out.path().join("gpusetup-smoke")), expected);
+        let program = out.path().join("gpusetup-smoke");
+        assert_eq!(listed_code(&program), expected);
+        // The whole program, of which the device code is only a part.
+        assert!(fs::metadata(program).unwrap().len() <= 8_000_000 * expected.len() as u64);
     }
 }
 
@@ -44,9 +49,31 @@ fn xavier_builds_with_real_nvcc_11_8_and_12_6() {
 
 #[test]
 #[ignore = "slow"]
+fn the_three_oldest_boards_build_with_real_nvcc_11_2() {
+    let out = tempfile::tempdir().unwrap();
+    let mut command = build("--arch 53,62,72 --any-driver", out.path());
+    command.arg("--nvcc").arg(toolchain("cuda-11.2/bin/nvcc"));
+    run(command.env("NVCC_CCBIN", toolchain("gxx-9/bin/x86_64-conda-linux-gnu-g++")))
+        .exits(0)
+        .says("compiler: nvcc 11.2");
+    let expected = ["sm_53.cubin", "sm_62.cubin", "sm_72.cubin"];
+    assert_eq!(listed_code(&out.path().join("gpusetup-smoke")), expected);
+}
+
+#[test]
+#[ignore = "slow"]
+fn every_function_of_cufft_and_cublas_that_we_call_is_in_cuda_10_0() {
+    let search = Search { driver_version: 10_000, folders: vec![toolchain("cuda-10.0/lib")] };
+    Fft::open(&search).unwrap();
+    Blas::open(&search).unwrap();
+}
+
+#[test]
+#[ignore = "slow"]
 fn every_kernel_compiles_with_cuda_10_0() {
-    let kernels = fs::read_dir(Path::new(CHECKOUT).join("crates/array/kernels"))
-        .unwrap()
+    let kernels = ["kernels", "examples/kernels"]
+        .into_iter()
+        .flat_map(|dir| fs::read_dir(Path::new(CHECKOUT).join("crates/array").join(dir)).unwrap())
         .map(|entry| entry.unwrap().path());
     let mut command = Command::new("python3");
     command

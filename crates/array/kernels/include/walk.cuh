@@ -30,16 +30,16 @@ struct Seat {
     }
 };
 
-// A reduction has only one tile in flight for each team, so it asks early for the next one of its
-// first input, if that is dense.
+// A team that reduces a whole row has only one tile in flight, so it asks early for the next one of
+// its first input, if that is dense. For the many chunks of a long row, that is slower.
 INLINE void prefetch(const Program& program, Span span) {
-    const Walk& walk = program.walk;
     const Operand& input = program.inputs[0];
-    if (!span.is_plain || input.term_count != 0 || input.step != 1 || input.element_size == 0) return;
-    const u32 ahead = walk.chunks * (walk.folds ? WARP * LANES : walk.width);
-    const u32 index = span.first + threadIdx.x % WARP * (LANES - GROUP) + ahead;
+    const u32 index = span.first + threadIdx.x % WARP * (LANES - GROUP) + WARP * LANES;
     const u64 address = input.address + (u64)index * input.element_size;
-    if (!walk.folds || index < span.end) asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+    const bool is_dense = input.is_plain && input.term_count == 0 && input.step == 1;
+    if (is_dense && span.is_plain && index < span.end) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+    }
 }
 
 // With more blocks, and so fewer registers, the assembler copies the lanes about in every operation.
@@ -54,7 +54,7 @@ extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS) void interpret
     Span span = first_seat.span(walk, first_seat.chunk);
 #pragma unroll 1
     for (u32 step = first_seat.chunk;;) {
-        if (step + walk.chunks < walk.steps) prefetch(program, span);
+        if (walk.folds && walk.chunks == 1) prefetch(program, span);
         value = evaluate(program, span);
         if (program.reduction == Copy) break;
         if (!span.holds(LANES - 1)) {

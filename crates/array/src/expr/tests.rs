@@ -11,7 +11,7 @@ fn result_types(build: impl Fn(&Array) -> Expr) -> [String; 9] {
 #[test]
 fn results_have_the_types_in_the_manuals_table() {
     type Build = fn(&Array) -> Expr;
-    let rows: [(&str, &[Build]); 14] = [
+    let rows: [(&str, &[Build]); 15] = [
         ("`2`", &[|a| 2 + a, |a| a.pow(2), |a| a.if_else(a, 2)]),
         ("`2.0`", &[|a| a * 2.0, |a| a / a, |a| a / 300, Array::mean]),
         ("`Complex`", &[|a| a * Complex::<f64>::I]),
@@ -20,6 +20,7 @@ fn results_have_the_types_in_the_manuals_table() {
         ("`pow`", &[|a| a.pow(a)]),
         ("`%`", &[|a| a % a, |a| a.floor_divide(a)]),
         ("`&`", &[|a| a & a, |a| a | a, |a| a ^ a, |a| !a]),
+        ("`<<`", &[|a| a << a, |a| a >> a]),
         ("`min`", &[|a| a.maximum(a), |a| a.clip(a, a), Array::floor, Array::min]),
         ("`abs`", &[Array::abs, Array::real, Array::imag]),
         ("`sqrt`", &[Array::sqrt, Array::exp, Array::log, Array::sin, Array::tanh]),

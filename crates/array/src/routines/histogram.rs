@@ -77,7 +77,9 @@ fn even_edges(
     if !(low <= high && step.is_finite()) {
         refuse!(Value, "a histogram cannot span {low} to {high}; give it a finite, rising range");
     }
-    Ok((0..bins).map(move |n| (dtype.rounded(n as f64 * step) + start).min(end)).chain([end]))
+    Ok((0..bins)
+        .map(move |n| dtype.rounded(dtype.rounded(n as f64 * step) + start).min(end))
+        .chain([end]))
 }
 
 /// Edges with which an `f32` falls into the same bin, so that a Jetson needs no `f64`.
@@ -123,7 +125,7 @@ mod tests {
         let edges = |bins, ends, dtype| even_edges(bins, ends, dtype).unwrap().collect::<Vec<_>>();
         assert_eq!(edges(4, (0.0, 1.0), DType::U8), [0.0, 0.25, 0.5, 0.75, 1.0]);
         assert_eq!(edges(2, (7.0, 7.0), DType::F64), [6.5, 7.0, 7.5]);
-        assert_eq!(edges(10, (0.0, 1.0), DType::F32)[9] as f32, 0.900_000_04);
+        assert_eq!(edges(10, (0.0, 1.0), DType::F32)[9..], [f64::from(0.900_000_04_f32), 1.0]);
         for range in [(1.0, 0.0), (0.0, f64::INFINITY), (f64::NAN, f64::NAN)] {
             assert!(even_edges(2, range, DType::F64).is_err(), "{range:?}");
         }

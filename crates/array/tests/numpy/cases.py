@@ -32,7 +32,9 @@ class Cases:
             return np.asarray(rng.random(shape) < 0.5)
         if dtype.kind == "c":
             values = np.empty(shape, dtype)
-            values.real, values.imag = (self.values(shape, values.real.dtype, special) for _ in "ri")
+            values.real, values.imag = (
+                self.values(shape, values.real.dtype, special) for _ in "ri"
+            )
             return values
         if dtype.kind == "f":
             usual = rng.normal(size=shape) * rng.choice([0.3, 1, 8], shape)
@@ -90,7 +92,9 @@ def same(ours, expected, epsilons=0, scale=0):
     is_right = (got == expected) | ((got != got) & (expected != expected))
     if epsilons and got.dtype.kind in "fc":
         limits = np.finfo(got.dtype)
-        allowed = epsilons * (limits.eps * np.maximum(abs(expected), scale) + limits.smallest_subnormal)
+        allowed = epsilons * (
+            limits.eps * np.maximum(abs(expected), scale) + limits.smallest_subnormal
+        )
         is_right |= np.isfinite(expected) & (abs(got - expected) <= allowed)
     wrong = np.flatnonzero(~is_right)[:4]
     assert not wrong.size, f"at {wrong}: {got.ravel()[wrong]}, not {expected.ravel()[wrong]}"

@@ -22,7 +22,9 @@ def test_arange(gpu, dtype):
     ranges += [(-(2**62), 2**62, 2**58 + 1)] if dtype == "int64" else []
     ranges += [] if dtype in WHOLE else [(1.0, 1.3, 0.1), (-3.5, 700.0, 0.37)]
     for numbers in ranges:
-        expected = np.array(range(*numbers), dtype) if dtype in WHOLE else np.arange(*numbers, dtype)
+        expected = (
+            np.array(range(*numbers), dtype) if dtype in WHOLE else np.arange(*numbers, dtype)
+        )
         same(gpu.arange(*numbers, dtype), expected, 2, scale=abs(numbers[0]))
 
 
@@ -132,7 +134,9 @@ def test_concatenate(gpu, cases, dtype):
         axis = int(cases.rng.integers(-len(shape), len(shape)))
         shapes = [list(shape) for _ in range(3)]
         shapes[1][axis], shapes[2][axis] = 0, 5
-        parts = [cases.array(tuple(s), t) for s, t in zip(shapes, [dtype, dtype, other], strict=True)]
+        parts = [
+            cases.array(tuple(s), t) for s, t in zip(shapes, [dtype, dtype, other], strict=True)
+        ]
         theirs, ours = zip(*parts, strict=True)
         same(gpu.concatenate(*ours, 3, axis), np.concatenate(theirs, axis))
 

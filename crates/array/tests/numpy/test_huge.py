@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from cases import same
 
-pytestmark = pytest.mark.huge
+pytestmark = [pytest.mark.huge, pytest.mark.xdist_group("huge")]
 
 ROWS, COLUMNS = 50_001, 44_003
 LAST = ROWS * COLUMNS - 1

@@ -65,7 +65,11 @@ def test_small_products(gpu, cases, name, dtype):
 @pytest.mark.library
 @pytest.mark.parametrize("dtype", ["int32", *FLOAT, *COMPLEX])
 def test_large_products(cases, dtype):
-    for shapes in [((401, 300), (300, 350)), ((3, 260, 250), (3, 250, 201)), ((260, 250), (3, 250, 201))]:
+    for shapes in [
+        ((401, 300), (300, 350)),
+        ((3, 260, 250), (3, 250, 201)),
+        ((260, 250), (3, 250, 201)),
+    ]:
         a, our_a, b, our_b = pair(cases, shapes, dtype)
         compare(our_a.matmul(our_b), np.matmul, a, b)
 
@@ -81,7 +85,18 @@ def compare_transform(ours, function, values, *arguments):
 @pytest.mark.library
 @pytest.mark.parametrize("dtype", TYPES)
 def test_fourier_transforms(gpu, cases, dtype):
-    for shape in [(1,), (2,), (100,), (1031,), (3, 64), (0, 2, 8), (5, 1), (1, 9), (2, 15, 12), (2, 3, 1031)]:
+    for shape in [
+        (1,),
+        (2,),
+        (100,),
+        (1031,),
+        (3, 64),
+        (0, 2, 8),
+        (5, 1),
+        (1, 9),
+        (2, 15, 12),
+        (2, 3, 1031),
+    ]:
         names = ["fft", "ifft"] + ["fft2", "ifft2"] * (len(shape) > 1) + ["rfft"] * (dtype in REAL)
         for name in names:
             values, ours = cases.array(shape, dtype, special=False)

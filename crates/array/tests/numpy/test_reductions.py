@@ -92,7 +92,9 @@ def test_the_norm_of_3_4_5(gpu, dtype):
 @pytest.mark.parametrize("dtype", TYPES)
 def test_cumsum(cases, dtype):
     for shape in [*SHAPES, *LARGER, (4200, 33), (2, 5000, 3)]:
-        values, ours = cases.array(shape, dtype, special=np.prod(shape) < 99 and dtype not in COMPLEX)
+        values, ours = cases.array(
+            shape, dtype, special=np.prod(shape) < 99 and dtype not in COMPLEX
+        )
         for axis in [None, *range(-len(shape), 0)]:
             expected = wide(values).cumsum(axis).astype(values.cumsum(axis).dtype)
             scale = abs(values.astype("complex128")).cumsum(axis)

@@ -45,7 +45,9 @@ def test_take(gpu, cases, dtype):
 def test_take_names_the_first_index_that_is_out_of_range(gpu):
     ours = gpu.zeros((2, 5), "float32").run()
     for wrong in [5, -6, -(2**63)]:
-        with pytest.raises(CrateError, match=rf"axis 1 of the shape \[2, 5\] has no index {wrong}$"):
+        with pytest.raises(
+            CrateError, match=rf"axis 1 of the shape \[2, 5\] has no index {wrong}$"
+        ):
             ours.take(gpu.put(np.array([4, wrong, -5, 99])), 1).run()
     refused(gpu.zeros((0,), "uint8").take(0, 0), "Index")
     refused(ours.take(1.0, 0), "Type")
@@ -54,7 +56,12 @@ def test_take_names_the_first_index_that_is_out_of_range(gpu):
 @pytest.mark.parametrize("dtype", REAL)
 def test_histogram(cases, dtype):
     for shape in [*SHAPES, (40_001,)]:
-        for bins, limits in [(10, None), (1, (0.0, 1.0)), (30, (-0.3, 2.7)), (3000, (-50.0, 250.0))]:
+        for bins, limits in [
+            (10, None),
+            (1, (0.0, 1.0)),
+            (30, (-0.3, 2.7)),
+            (3000, (-50.0, 250.0)),
+        ]:
             values, ours = cases.array(shape, dtype, special=limits is not None)
             values = values.astype("uint8") if dtype == "bool" else values
             counts, edges = ours.histogram(bins, limits).results()
