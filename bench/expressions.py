@@ -1,6 +1,6 @@
 """Draws elementwise expressions with mixed types and broadcasts, as text that any library runs.
 
-An array's name gives its type, whether it is a whole matrix, a row or a column, and a serial number.
+An array's name gives its type, whether it is a whole matrix, a row or a column, and a number.
 """
 
 import ast

@@ -46,6 +46,7 @@ class Call:
     __sub__, __rsub__ = operator("sub"), operator("sub", is_reflected=True)
     __mul__, __rmul__ = operator("mul"), operator("mul", is_reflected=True)
     __truediv__, __mod__, __pow__ = operator("div"), operator("rem"), operator("pow")
+    __rtruediv__ = operator("div", is_reflected=True)
     __gt__, __lt__, __neg__ = operator("greater"), operator("less"), operator("neg")
 
     def __init__(self, remote: Remote, program: str, needs: tuple[object, ...] = ()) -> None:

@@ -6,7 +6,6 @@ use crate::failure::Status;
 
 pub(super) fn text(findings: &[Finding], evidence_label: &str) -> String {
     let one = |finding: &Finding| {
-        let severity = format!("{:?}", finding.severity).to_lowercase();
         let fix = finding
             .fix
             .lines()
@@ -15,8 +14,8 @@ pub(super) fn text(findings: &[Finding], evidence_label: &str) -> String {
             .join("\n");
         let (message, evidence) = (printable(&finding.message), printable(&finding.evidence));
         format!(
-            "{severity} [{}]: {message}\n  {evidence_label}: {evidence}\n  fix:\n{fix}",
-            finding.id
+            "{} [{}]: {message}\n  {evidence_label}: {evidence}\n  fix:\n{fix}",
+            finding.severity, finding.id
         )
     };
     findings.iter().map(one).collect::<Vec<_>>().join("\n\n")

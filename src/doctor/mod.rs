@@ -23,6 +23,16 @@ pub(crate) enum Severity {
     Note,
 }
 
+impl std::fmt::Display for Severity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub(crate) struct Finding {
     /// Stable: the kind of failure, a dot, and the cause.

@@ -77,17 +77,12 @@ KERNEL list_set(const u8* mask, const u64* tile_ends, u64* out, u64 length, u64 
 }
 
 // Makes [outer, taken, inner] from [outer, length, inner], `count` elements of `size` bytes in all.
-// For an index out of range it lowers `first_mistake` to that index's own position.
-KERNEL take(const char* values, const i64* indices, char* out, u64* first_mistake, u64 count,
-            u64 taken, u64 length, u64 inner, u64 size) {
+KERNEL take(const char* values, const i64* indices, char* out, u64 count, u64 taken, u64 length,
+            u64 inner, u64 size) {
     const u64 to = thread_index();
     if (to >= count) return;
     const u64 position = to / inner % taken;
     const u64 index = indices[position] + (indices[position] < 0 ? length : 0);
-    if (index >= length) {
-        atomicMin(first_mistake, position);
-        return;
-    }
     const u64 from = (to / inner / taken * length + index) * inner + to % inner;
     if (size == 1) ((u8*)out)[to] = ((const u8*)values)[from];
     if (size == 2) ((u16*)out)[to] = ((const u16*)values)[from];

@@ -40,6 +40,23 @@ impl Scalar {
         self.default_dtype().family() <= dtype.family() && self.bits_as(dtype).is_ok()
     }
 
+    /// What it becomes in an array of `dtype`: a float loses its fraction to an integer type.
+    pub(crate) fn stored_in(self, dtype: DType) -> Result<Self> {
+        let range = i64::MIN as f64..i64::MAX as f64;
+        Ok(match (self, dtype.family()) {
+            (Self::Float(value), Family::Bool) => Self::Bool(value != 0.0),
+            (Self::Complex(value), Family::Bool) => Self::Bool(value != Complex::ZERO),
+            (Self::Float(value), Family::Integer) if range.contains(&value) => {
+                Self::Integer(value as i64)
+            }
+            (Self::Float(value), Family::Integer) => return Err(too_wide(value, dtype)),
+            (Self::Complex(value), Family::Integer | Family::Float) => {
+                return Err(too_wide(value, dtype));
+            }
+            _ => self,
+        })
+    }
+
     /// Its value as an element of `dtype`, which is of its own family or a later one.
     pub(crate) fn bits_as(self, dtype: DType) -> Result<Bits> {
         let (whole, Complex { re, im }) = match self {
@@ -48,10 +65,7 @@ impl Scalar {
             Self::Float(value) => (0, value.into()),
             Self::Complex(value) => (0, value),
         };
-        let too_wide = |_| {
-            let message = format!("{whole} does not fit in {dtype}; convert the array with astype");
-            Error::new(ErrorKind::Type, message)
-        };
+        let too_wide = |_| too_wide(whole, dtype);
         Ok(match dtype {
             DType::Bool => bits(whole != 0),
             DType::U8 => bits(u8::try_from(whole).map_err(too_wide)?),
@@ -64,6 +78,11 @@ impl Scalar {
             DType::Complex128 => bits(Complex::new(re, im)),
         })
     }
+}
+
+fn too_wide(number: impl std::fmt::Display, dtype: DType) -> Error {
+    let message = format!("{number} does not fit in {dtype}; convert the array with astype");
+    Error::new(ErrorKind::Type, message)
 }
 
 /// An integer or a float of any of Rust's types up to 64 bits.

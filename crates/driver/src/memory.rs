@@ -1,6 +1,7 @@
 //! Memory that the GPU can reach.
 
 use std::ffi::c_uint;
+use std::ops::Range;
 use std::ptr;
 
 use crate::api::{Api, Handle};
@@ -80,11 +81,14 @@ impl Memory {
         Ok(())
     }
 
-    /// Starts to copy as much of `source` as both hold, after all work so far.
-    pub fn copy_from(&mut self, source: &Self) -> Result<(), Error> {
-        let (api, size) = (self.context.enter()?, self.size.min(source.size));
+    /// Starts to copy these bytes of `source` to its start, after all work so far.
+    ///
+    /// # Panics
+    /// If either does not hold them.
+    pub fn copy_from(&mut self, source: &Self, bytes: Range<usize>) -> Result<(), Error> {
+        let (to, from) = (self.locate(0, bytes.len()), source.locate(bytes.start, bytes.len()));
         // SAFETY: both ranges are valid, and neither is freed before the GPU is idle.
-        unsafe { api.copy(self.address, source.address, size, Handle::NULL) }
+        unsafe { self.context.enter()?.copy(to, from, bytes.len(), Handle::NULL) }
     }
 
     fn locate(&self, offset: usize, length: usize) -> u64 {

@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 pub use shared::{ReadGuard, SharedBuffer, WriteGuard};
 
-use crate::device::Storage;
-use crate::engine::{self, Node, Snapshot};
+use crate::engine::{self, Node, Snapshot, Storage};
+use crate::error::refuse;
 use crate::layout::Layout;
 use crate::{DType, Result};
 
@@ -26,6 +26,8 @@ pub struct Array {
     pub(crate) storage: Arc<Storage>,
     pub(crate) layout: Layout,
     dtype: DType,
+    /// Whether it was made by broadcasting, or is a view of one that was.
+    is_read_only: bool,
 }
 
 impl Array {
@@ -64,7 +66,7 @@ impl Array {
     }
 
     pub(crate) fn of(Snapshot { block, layout, dtype }: Snapshot) -> Self {
-        Self { storage: Storage::new(block), layout, dtype }
+        Self { storage: Storage::new(block), layout, dtype, is_read_only: false }
     }
 
     /// An array with no memory behind it, for tests that need no GPU.
@@ -83,6 +85,13 @@ impl Array {
     /// The elements as they are now, copied only if they are not contiguous.
     pub(crate) fn dense(&self) -> Result<Snapshot> {
         engine::dense(&Node::leaf(self.snapshot()?))
+    }
+
+    pub(crate) fn check_writable(&self) -> Result<()> {
+        if self.is_read_only {
+            refuse!(Access, "{self:?} is a broadcast view, which cannot be written; copy it first");
+        }
+        Ok(())
     }
 }
 

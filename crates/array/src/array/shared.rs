@@ -26,6 +26,9 @@ use crate::{Element, Gpu, Result};
 /// # Ok::<(), gpusetup_array::Error>(())
 /// ```
 ///
+/// The buffer moves if it is written while a [`ReadGuard`] or another thread reads it, so keep no
+/// pointer to it beyond a guard.
+///
 /// The memory is pinned and mapped. Below `sm_72` (Nano, TX1, TX2) the CPU does not cache it, so go
 /// through it once and in order. On a desktop GPU, every access by a kernel crosses the PCI bus.
 #[derive(Debug)]
@@ -78,13 +81,14 @@ impl<T: Element> SharedBuffer<T> {
     /// Waits for the GPU, and gives the elements for writing.
     ///
     /// An [`Expr`](crate::Expr) of this buffer that is still alive keeps its old values, which takes
-    /// a copy and moves the buffer. Drop such expressions first.
+    /// a copy. Drop such expressions first.
     ///
     /// # Errors
     ///
     /// If earlier work on the GPU failed, or there is no room for that copy.
     pub fn write(&mut self) -> Result<WriteGuard<'_, T>> {
-        let guard = WriteGuard(ReadGuard { buffer: self, block: self.array.storage.lend()? });
+        let block = self.array.storage.lend(self.array.layout)?;
+        let guard = WriteGuard(ReadGuard { buffer: self, block });
         Gpu::get()?.synchronize().map(|()| guard)
     }
 }
@@ -115,7 +119,7 @@ impl<T> Deref for WriteGuard<'_, T> {
 impl<T> DerefMut for WriteGuard<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
         let ReadGuard { buffer, block } = &self.0;
-        // SAFETY: as for reading, and a lent block has no other handle.
+        // SAFETY: as for reading, and no other handle of a lent block reaches an element.
         unsafe { std::slice::from_raw_parts_mut(start(block).as_ptr(), buffer.array.len()) }
     }
 }

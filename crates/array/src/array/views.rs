@@ -52,13 +52,14 @@ impl Array {
         Ok(self.viewed(self.layout.slice(slices.as_ref())?))
     }
 
-    /// A view that repeats the elements to fill `shape`. It cannot be written.
+    /// A view that repeats the elements to fill `shape`. Neither it nor its views can be written.
     ///
     /// # Errors
     ///
     /// If the array does not broadcast to `shape`.
     pub fn broadcast_to(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
-        Ok(self.viewed(self.layout.broadcast_to(Shape::new(shape.as_ref())?)?))
+        let layout = self.layout.broadcast_to(Shape::new(shape.as_ref())?)?;
+        Ok(Self { is_read_only: true, ..self.viewed(layout) })
     }
 
     /// A view of what `slice` takes from one axis.

@@ -104,9 +104,17 @@ impl Kernel {
         let mut locks = Vec::new();
         for views in arrays.chunk_by(|a, b| Arc::ptr_eq(&a.1.storage, &b.1.storage)) {
             let mut locked = views[0].1.storage.lock();
-            let is_written = views.iter().any(|(index, _)| !parameters[*index].is_const);
-            let start =
-                if is_written { locked.for_writing(0) } else { locked.for_reading() }?.address();
+            let mut written = Vec::new();
+            for (_, array) in views.iter().filter(|(index, _)| !parameters[*index].is_const) {
+                array.check_writable()?;
+                written.push(array.layout);
+            }
+            let block = if written.is_empty() {
+                locked.for_reading()
+            } else {
+                locked.for_writing(&written, 0)
+            };
+            let start = block?.address();
             for (index, array) in views {
                 values[*index] =
                     (start + (array.layout.offset * array.dtype().size()) as u64).into();

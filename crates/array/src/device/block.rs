@@ -1,5 +1,7 @@
 //! A piece of memory that holds elements.
 
+use std::ops::Range;
+
 use gpusetup_driver::Memory;
 
 use super::gpu::Gpu;
@@ -32,11 +34,15 @@ impl Block {
         Ok(Self { memory, size })
     }
 
-    pub(super) fn duplicate(&self) -> Result<Self> {
+    pub(crate) fn duplicate(&self) -> Result<Self> {
         let place = if self.host_pointer().is_some() { Place::Shared } else { Place::Gpu };
-        let mut copy = Self::new(self.size, place)?;
+        self.copy_of(0..self.size, place)
+    }
+
+    pub(crate) fn copy_of(&self, bytes: Range<usize>, place: Place) -> Result<Self> {
+        let mut copy = Self::new(bytes.len(), place)?;
         if let Some((to, from)) = copy.memory.as_mut().zip(self.memory.as_ref()) {
-            to.copy_from(from).map_err(Error::driver)?;
+            to.copy_from(from, bytes).map_err(Error::driver)?;
         }
         Ok(copy)
     }

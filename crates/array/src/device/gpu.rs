@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use gpusetup_driver::{Context, Device, Driver, Memory};
+use gpusetup_driver::{Context, Device, Driver, Error as DriverError, Memory};
 
 use super::allocator::{Allocator, MemoryUsage, Source};
 use crate::sync::lock;
@@ -72,6 +72,20 @@ impl Gpu {
     /// but only while arrays are made or dropped, so call this before a long stretch without any.
     pub fn release_cached_memory(&self) {
         self.allocator().release();
+    }
+
+    /// Calls `take`, and again with the cache given back if it found no room.
+    pub(crate) fn with_room<T>(
+        &self,
+        take: impl Fn() -> Result<T, DriverError>,
+    ) -> Result<T, DriverError> {
+        take().or_else(|error| {
+            if !error.is_out_of_memory() {
+                return Err(error);
+            }
+            self.release_cached_memory();
+            take()
+        })
     }
 
     pub(super) fn allocator(&self) -> MutexGuard<'_, Allocator<DriverMemory>> {

@@ -90,7 +90,8 @@ pub(crate) unsafe fn load(image: &'static [u8], name: &CStr) -> Result<Function>
     let module = match known {
         Some((_, module)) => Ok(*module),
         // SAFETY: the caller vouches for the image.
-        None => unsafe { Module::load(gpu.context, image) }
+        None => gpu
+            .with_room(|| unsafe { Module::load(gpu.context, image) })
             .inspect(|module| modules.push((image, *module))),
     };
     module.and_then(|module| module.function(name)).map_err(|error| match error.status() {

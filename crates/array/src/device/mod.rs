@@ -9,12 +9,10 @@ mod gpu;
 pub(crate) mod kernel;
 mod libraries;
 mod pool;
-mod storage;
 mod timer;
 
 pub use allocator::MemoryUsage;
 pub(crate) use block::{Block, Place};
 pub use gpu::Gpu;
 pub(crate) use libraries::{blas, fft};
-pub(crate) use storage::Storage;
 pub use timer::Timer;

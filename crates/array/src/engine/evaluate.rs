@@ -6,8 +6,8 @@ use super::graph::{Node, Recipe, Reduction};
 use super::job;
 use super::lower::{Input, Lowered, Prerequisite, lower};
 use super::snapshot::Snapshot;
+use super::storage::Storage;
 use crate::Result;
-use crate::device::Storage;
 use crate::layout::{Layout, Shape};
 
 /// One pass over the elements of `whole`, which gives the value of `node`.
@@ -35,7 +35,7 @@ pub(crate) fn dense(root: &Arc<Node>) -> Result<Snapshot> {
 pub(crate) fn assign(storage: &Storage, target: Layout, source: Arc<Node>) -> Result<()> {
     let (dtype, shape) = (source.dtype, source.shape);
     let mut lowered = prepare(&source, target.shape.count(), &mut run)?;
-    // The graph would count as a reader, and have the whole storage copied for nothing.
+    // The graph would count as a reader, and have its inputs copied for nothing.
     drop(source);
 
     let mut locked = storage.lock();
@@ -57,7 +57,7 @@ pub(crate) fn assign(storage: &Storage, target: Layout, source: Arc<Node>) -> Re
         job::map(&lowered, &values)?;
         lowered = prepare(&Node::leaf(values), target.shape.count(), &mut run)?;
     }
-    let block = Arc::clone(locked.for_writing(own_reads(&lowered).len())?);
+    let block = Arc::clone(locked.for_writing(&[target], own_reads(&lowered).len())?);
     job::map(&lowered, &Snapshot { block, layout: target, dtype })
 }
 

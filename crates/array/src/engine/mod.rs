@@ -11,9 +11,11 @@ mod indexing;
 mod job;
 mod lower;
 mod snapshot;
+mod storage;
 mod walk;
 
 pub(crate) use bytecode::{Class, Operation};
 pub(crate) use evaluate::{assign, dense, evaluate};
 pub(crate) use graph::{Node, Recipe, Reduction};
 pub(crate) use snapshot::Snapshot;
+pub(crate) use storage::Storage;

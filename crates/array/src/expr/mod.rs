@@ -116,13 +116,11 @@ impl Expr {
         Self::of(Ok(Node::new(shape, dtype, Recipe::Position)))
     }
 
-    /// The value as an array of `dtype` would store it. An integer that does not fit is an error.
+    /// The value as an array of `dtype` would store it. A number that does not fit is an error.
     pub(crate) fn stored_as(self, dtype: DType) -> Result<Arc<Node>> {
         match self.0? {
-            Value::Scalar(scalar) if scalar.promote(dtype) != dtype => {
-                Ok(typing::cast(Self(Ok(Value::Scalar(scalar))).node()?, dtype))
-            }
-            value => value.into_node(dtype),
+            Value::Scalar(scalar) => Value::Scalar(scalar.stored_in(dtype)?).into_node(dtype),
+            Value::Node(node) => Ok(typing::cast(node, dtype)),
         }
     }
 
@@ -165,7 +163,7 @@ impl Expr {
 
 impl From<&Array> for Expr {
     fn from(array: &Array) -> Self {
-        Self::of(array.snapshot().map(Node::leaf))
+        Self::of(array.storage.leaf(array.layout, array.dtype()))
     }
 }
 

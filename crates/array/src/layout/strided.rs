@@ -1,5 +1,7 @@
 //! Strided layouts, and the views that need no copy.
 
+use std::ops::Range;
+
 use super::axes::AxisSet;
 use super::shape::{MAX_DIMENSIONS, Shape, resolve};
 use super::slice::{Slice, cut};
@@ -52,23 +54,24 @@ impl Layout {
         self.strides == Self::dense(self.shape).strides
     }
 
-    /// Whether several places are one element.
-    pub(crate) fn repeats(&self) -> bool {
-        self.shape.count() > 0 && self.axes().any(|(length, stride)| length > 1 && stride == 0)
-    }
-
     /// Whether both may reach one element. Interleaved ones count as overlapping.
     pub(crate) fn may_overlap(&self, other: &Self) -> bool {
-        let (own, other) = (self.bounds(), other.bounds());
-        own.0 <= other.1 && other.0 <= own.1
+        let (own, other) = (self.extent(), other.extent());
+        own.start.max(other.start) < own.end.min(other.end)
     }
 
-    /// The lowest and the highest offset.
-    fn bounds(&self) -> (isize, isize) {
-        let start = self.offset.cast_signed();
-        self.axes().fold((start, start), |(low, high), (length, stride)| {
-            let reach = stride * length.saturating_sub(1).cast_signed();
-            (low + reach.min(0), high + reach.max(0))
+    /// From its lowest offset to past its highest.
+    pub(crate) fn extent(&self) -> Range<usize> {
+        if self.shape.count() == 0 {
+            return 0..0;
+        }
+        self.axes().fold(self.offset..self.offset + 1, |extent, (length, stride)| {
+            let reach = stride.unsigned_abs() * (length - 1);
+            if stride < 0 {
+                extent.start - reach..extent.end
+            } else {
+                extent.start..extent.end + reach
+            }
         })
     }
 

@@ -17,17 +17,15 @@ impl Array {
     /// # Ok::<(), gpusetup_array::Error>(())
     /// ```
     ///
-    /// Any other [`Expr`] of this memory that is still alive keeps its old values, which takes a
-    /// copy of the whole array behind the view. Pass `source` by value to avoid that.
+    /// An [`Expr`] of these elements that is still alive keeps its old values, which takes a copy
+    /// of those.
     ///
     /// # Errors
     ///
-    /// If `source` has a mistake, does not broadcast, or is an integer that does not fit; if the
+    /// If `source` has a mistake, does not broadcast, or is a number that does not fit; if the
     /// array is a broadcast view; or if the GPU is full. Nothing is written then.
     pub fn assign(&self, source: impl Into<Expr>) -> Result<()> {
-        if self.layout.repeats() {
-            refuse!(Access, "{self:?} is a broadcast view, which cannot be written; copy it first");
-        }
+        self.check_writable()?;
         let source = source.into().stored_as(self.dtype())?;
         let (from, to) = (source.shape, self.layout.shape);
         // NumPy lets the source have more axes, if those have a length of 1.
@@ -84,14 +82,20 @@ mod tests {
         let errors = [
             row.assign(&grid),
             row.assign(256),
-            row.broadcast_to([2, 3]).unwrap().assign(&grid),
+            row.assign(-1.5),
+            row.assign(f64::NAN),
+            row.assign(crate::Complex::new(1.0, 2.0)),
+            row.broadcast_to([2, 3]).unwrap().slice([0.into()]).unwrap().assign(&row),
             Array::concatenate([&grid, &grid.transpose()], -1).map(drop),
             Array::concatenate([&grid, &row], 1).map(drop),
         ];
         let expected = [
             "values of the shape [2, 3] cannot be assigned to the shape [3]",
             "256 does not fit in u8; convert the array with astype",
-            "Array(u8, [2, 3]) is a broadcast view, which cannot be written; copy it first",
+            "-1 does not fit in u8; convert the array with astype",
+            "NaN does not fit in u8; convert the array with astype",
+            "1+2i does not fit in u8; convert the array with astype",
+            "Array(u8, [3]) is a broadcast view, which cannot be written; copy it first",
             "the shapes [2, 3] and [3, 2] may differ only along axis 1",
             "the shapes [2, 3] and [3] may differ only along axis 1",
         ];

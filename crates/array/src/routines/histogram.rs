@@ -62,7 +62,15 @@ fn histogram(values: &Expr, bins: usize, range: Option<(f64, f64)>) -> Result<Hi
         None => ((as_float(values.min())?, as_float(values.max())?), node.dtype),
     };
     let edges = even_edges(bins, ends, ends_type)?;
-    count(&values, edges.map(|edge| node.dtype.rounded(edge)).collect())
+    let edges: Vec<_> = edges.map(|edge| node.dtype.rounded(edge)).collect();
+    if !edges.is_sorted_by(|low, high| low < high && (high - low).is_finite()) {
+        refuse!(
+            Value,
+            "{} cannot tell {bins} bins in {ends:?} apart; ask for fewer, or for another range",
+            node.dtype
+        );
+    }
+    count(&values, edges)
 }
 
 /// As in NumPy, they are computed in `f32` if the ends are of that type.

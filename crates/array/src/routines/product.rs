@@ -100,7 +100,8 @@ fn dot(left: &Expr, right: &Expr) -> Result<Array> {
     let (first, second) = (left.node()?, right.node()?);
     let (own, other) = (first.shape, second.shape);
     if own.is_empty() || other.is_empty() {
-        return (left * right).eval();
+        // Here alone, NumPy gives a plain number a type of its own.
+        return (Expr::of(Ok(first)) * Expr::of(Ok(second))).eval();
     }
     if other.len() <= 2 {
         return matmul(left, right);
@@ -175,11 +176,11 @@ fn multiply_stacks(left: &Array, right: &Array, sizes: Sizes, dtype: DType) -> R
         let product =
             Product { precision, is_complex, sizes, steps: steps.map(|n| n.cast_signed() as i64) };
         let session = &mut *lock(&SESSION);
-        let session = match session {
-            Some(session) => session,
-            None => {
-                session.insert(device::blas()?.start(Gpu::get()?.context).map_err(Error::driver)?)
-            }
+        let session = if let Some(session) = session {
+            session
+        } else {
+            let (blas, gpu) = (device::blas()?, Gpu::get()?);
+            session.insert(gpu.with_room(|| blas.start(gpu.context)).map_err(Error::driver)?)
         };
         // SAFETY: the three arrays are dense, of these sizes and of this type, and `out` is new.
         unsafe { session.multiply(product, addresses) }.map_err(Error::driver)?;

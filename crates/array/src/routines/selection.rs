@@ -90,7 +90,7 @@ fn select(values: &Expr, mask: &Expr) -> Result<Array> {
     }
     let indices = list_set(&mask.dense()?, &Shape::new(&[covered.count()])?)?.slice(s![0])?;
     let shape = shape.spliced(0..covered.len(), &[covered.count()])?;
-    gather(&values.dense()?, &shape, 0, &indices.snapshot()?, 0)
+    gather(&values.dense()?, &shape, 0, &indices.snapshot()?)
 }
 
 fn take(values: &Expr, indices: &Expr, axis: Option<isize>) -> Result<Array> {
@@ -98,33 +98,23 @@ fn take(values: &Expr, indices: &Expr, axis: Option<isize>) -> Result<Array> {
     if dtype.family() != Family::Integer {
         refuse!(Type, "indices are integers, not {dtype}; `select` picks by a mask");
     }
-    let indices = indices.astype(DType::I64).dense()?;
-    let first_mistake = Array::full([], -1_i64)?;
-    let taken =
-        gather(&values.dense()?, &shape, axis, &indices, first_mistake.snapshot()?.address())?;
-    if let position @ 0.. = first_mistake.item::<i64>()? {
-        let count = indices.layout.shape.count();
-        let index = Array::of(indices).reshape([count])?.slice(s![position])?.item::<i64>()?;
+    let indices = indices.astype(DType::I64).readable()?;
+    let is_wrong = indices.greater_equal(shape[axis]) | (&indices + shape[axis]).less(0);
+    if is_wrong.any().item()? {
+        let index = indices.select(is_wrong)?.slice(s![0])?.item::<i64>()?;
         refuse!(Index, "axis {axis} of the shape {shape:?} has no index {index}");
     }
-    Ok(taken)
+    gather(&values.dense()?, &shape, axis, &indices.snapshot()?)
 }
 
-/// Takes from dense `values`, seen as `shape`. `first_mistake` is the address of an `i64`, and may be
-/// zero only if every index is in range.
-fn gather(
-    values: &Snapshot,
-    shape: &Shape,
-    axis: usize,
-    indices: &Snapshot,
-    first_mistake: u64,
-) -> Result<Array> {
+/// Takes from dense `values`, seen as `shape`, at dense indices that are all in range.
+fn gather(values: &Snapshot, shape: &Shape, axis: usize, indices: &Snapshot) -> Result<Array> {
     let result = shape.spliced(axis..axis + 1, &indices.layout.shape)?;
     let out = Snapshot::uninitialised(result, values.dtype)?;
     let [_, length, inner] = shape.around(axis);
     let sizes = [result.count(), indices.layout.shape.count(), length, inner, values.dtype.size()];
-    let addresses = [values.address(), indices.address(), out.address(), first_mistake];
-    // SAFETY: the kernel takes these values, and checks each index before it reads.
+    let addresses = [values, indices, &out].map(Snapshot::address);
+    // SAFETY: the kernel takes these values, and each index leads to an element.
     unsafe { TAKE.launch(result.count().div_ceil(THREADS), &addresses, &sizes) }?;
     Ok(Array::of(out))
 }

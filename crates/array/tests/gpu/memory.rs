@@ -22,6 +22,12 @@ fn freed_memory_is_reused_until_it_is_released() {
         drop(array);
         assert_eq!(used_and_cached(), [0, size]);
     }
+    let array = Array::zeros([size], U8).unwrap();
+    let few = array.slice(s![100..109]).unwrap();
+    let pending = &few + 1;
+    few.assign(7).unwrap();
+    assert_eq!(used_and_cached(), [size + 512, 0], "only what is read needs a copy");
+    drop((array, few, pending));
     gpu.release_cached_memory();
     assert_eq!(used_and_cached(), [0, 0]);
 }
@@ -43,7 +49,8 @@ fn each_processor_sees_what_the_other_wrote_to_a_shared_buffer() {
     let (view, start) = (buffer.array().slice(s![-1]).unwrap(), buffer.read().unwrap().as_ptr());
     for frame in 1..20_u8 {
         buffer.write().unwrap().fill(frame.into());
-        buffer.array().assign(buffer.array() * 2).unwrap();
+        // The product is alive until the end of this statement, and so must keep its input.
+        buffer.array().assign((buffer.array() * 2).abs()).unwrap();
         assert!(buffer.read().unwrap().iter().all(|&value| value == f32::from(2 * frame)));
         assert_eq!(view.to_vec::<f32>().unwrap(), [f32::from(2 * frame); 1000]);
     }

@@ -21,6 +21,7 @@ def test_arange(gpu, dtype):
     ranges = [(0, 256, 1), (250, 3, -7), (5, 5, 1), (9, 2, 1)]
     ranges += [(-(2**62), 2**62, 2**58 + 1)] if dtype == "int64" else []
     ranges += [] if dtype in WHOLE else [(1.0, 1.3, 0.1), (-3.5, 700.0, 0.37)]
+    ranges += [] if dtype in WHOLE else [(0.0, 1.0, 1e39), (2**60, 2**60 + 3, 1)]
     for numbers in ranges:
         expected = (
             np.array(range(*numbers), dtype) if dtype in WHOLE else np.arange(*numbers, dtype)
@@ -126,6 +127,19 @@ def test_an_expression_keeps_the_values_that_it_was_written_with(gpu):
     same(before, np.int32([0, 2, 4, 6, 8, 10]))
     same(ours, np.int32([-1, 1, -1, 3, -1, 5]))
     same(view, np.int32([-1, -1, -1]))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_expressions_of_any_views_keep_their_values_through_any_writes(gpu, cases, dtype):
+    values = cases.values((9, 50), dtype, special=False)
+    ours, pending = gpu.put(values), []
+    for number in range(60):
+        read, written = any_index(cases, values.shape), any_index(cases, values.shape)
+        pending.append(((ours[read] + 1).run(), values[read] + 1))
+        ours[written].assign(number).results()
+        values[written] = number
+    for expression, expected in [*pending, (ours, values)]:
+        same(expression, expected)
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -98,6 +98,26 @@ def test_plain_numbers_on_either_side(gpu, cases, name):
             compare(gpu, name, [number, theirs], [number, ours])
 
 
+@pytest.mark.parametrize("name", ["sin", "cos", "tan"])
+def test_our_own_f64_sine_near_its_zeros_and_far_out(gpu, cases, name):
+    """Sorted, so that threads meet small angles alone, large ones alone, and both."""
+    turns = np.unique(np.rint(np.geomspace(1, 1e12, 50_000)))
+    for angles in [
+        turns * (np.pi / 2),
+        -np.geomspace(1e-300, 1e300, 50_000),
+        np.linspace(-9, 9, 9999),
+    ]:
+        same(gpu.call(name, gpu.put(angles)), getattr(np, name)(angles), EPSILONS / 2)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_quotient_of_zero_has_the_right_sign(gpu, cases, dtype):
+    limits = np.finfo(dtype)
+    sizes = np.array([0, limits.smallest_subnormal, 3, limits.max, np.inf, np.nan], dtype)
+    zeros, divisors = np.array([[0], [-0.0]], dtype), np.concatenate([sizes, -sizes])
+    same(1 / (gpu.put(zeros) / gpu.put(divisors)), 1 / (zeros / divisors))
+
+
 def test_negative_integers_divide_as_in_python(gpu):
     a, b = np.array([[7, -7, 7, -7, 5, -(2**31)], [2, 2, -2, -2, 0, -1]], "int32")
     same(gpu.put(a).floor_divide(gpu.put(b)), np.array([3, -4, -4, 3, 0, -(2**31)], "int32"))
@@ -146,7 +166,8 @@ def test_if_else(cases, dtype):
 def test_clip_and_with_imag(cases, dtype):
     for shape in SHAPES:
         (x, ours), (low, our_low) = cases.array(shape, dtype), cases.array(shape, cases.pick(REAL))
-        same(ours.clip(our_low, 9), np.minimum(np.maximum(x, low), 9))
+        same(ours.clip(our_low, 9), np.clip(x, low, 9))
+        same(ours.clip(-0.5, our_low), np.clip(x, -0.5, low))
         same(ours.clip(-1.5, 3), np.clip(x, -1.5, 3))
         both = np.empty(shape, np.result_type(x, low, "complex64"))
         both.real, both.imag = x, low

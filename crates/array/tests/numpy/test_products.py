@@ -48,7 +48,8 @@ def test_convolve2d(cases, dtype, mode):
 
 PRODUCTS = [
     ((5,), (5,)), ((3001,), (3001,)), ((40, 70), (70,)), ((70,), (70, 40)), ((3, 0), (0, 4)),
-    ((20, 0), (0, 20)), ((0, 9), (9, 20)), ((4, 4), (4, 4)), ((33, 65), (65, 70)), ((64, 32), (32, 32)),
+    ((20, 0), (0, 20)), ((0, 9), (9, 20)), ((4, 4), (4, 4)), ((33, 65), (65, 70)),
+    ((64, 32), (32, 32)),
     ((6, 3, 3), (6, 3, 3)), ((3, 10, 7), (7, 12)), ((10, 7), (3, 7, 12)), ((7,), (2, 7, 5)),
     ((2, 1, 9, 35), (3, 35, 10)), ((0, 9, 9), (1, 9, 9)), ((2, 3, 4), (4,)),
 ]  # fmt: skip
@@ -60,6 +61,10 @@ def test_small_products(gpu, cases, name, dtype):
     for shapes in PRODUCTS + ([((), (2, 3))] if name == "dot" else []):
         a, our_a, b, our_b = pair(cases, shapes, dtype)
         compare(gpu.call(name, our_a, our_b), getattr(np, name), a, b)
+
+
+def test_dot_gives_a_plain_number_its_own_type(gpu):
+    same(gpu.put(np.uint8([200])).dot(2), np.dot(np.uint8([200]), 2))
 
 
 @pytest.mark.library

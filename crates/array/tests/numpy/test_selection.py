@@ -50,6 +50,7 @@ def test_take_names_the_first_index_that_is_out_of_range(gpu):
         ):
             ours.take(gpu.put(np.array([4, wrong, -5, 99])), 1).run()
     refused(gpu.zeros((0,), "uint8").take(0, 0), "Index")
+    refused(gpu.zeros((3, 0), "uint8").take(7, 0), "Index")
     refused(ours.take(1.0, 0), "Type")
 
 
@@ -76,4 +77,6 @@ def test_histogram_refuses_what_has_no_range(gpu):
     for dtype in COMPLEX:
         refused(gpu.ones((3,), dtype).histogram(2, (0.0, 1.0)), "Type")
     refused(gpu.put(np.array([1, np.nan])).histogram(2, None), "Value")
+    refused(gpu.put(np.float32([2**24])).histogram(4, None), "Value")
+    refused(gpu.ones((3,), "float32").histogram(4, (0.0, 1e39)), "Value")
     refused(gpu.ones((3,), "uint8").histogram_between([1.0, 0.0]), "Value")

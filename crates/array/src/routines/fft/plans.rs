@@ -50,8 +50,12 @@ pub(super) fn transform(
     if let Some(index) = plans.iter().position(|(known, _)| *known == problem) {
         plans[..=index].rotate_right(1);
     } else {
-        let plan = match device::fft()?.plan(Gpu::get()?.context, &problem).map_err(Error::driver) {
-            Err(full) if full.kind() == ErrorKind::OutOfMemory => return Err(full),
+        let (fft, gpu) = (device::fft()?, Gpu::get()?);
+        // Such a transform has no way around it, so its failure is not kept for the next call.
+        let is_basic =
+            kind == FftKind::Complex && signal.iter().rev().take(rank).all(|n| n.is_power_of_two());
+        let plan = match gpu.with_room(|| fft.plan(gpu.context, &problem)).map_err(Error::driver) {
+            Err(error) if is_basic || error.kind() == ErrorKind::OutOfMemory => return Err(error),
             outcome => outcome,
         };
         plans.insert(0, (problem, plan));
