@@ -1,5 +1,5 @@
-// Multiplies a stack of dense [rows, depth] matrices by one of [depth, columns] ones. A stack with a
-// step of zero is one matrix. Each block makes one square tile of one result.
+// Multiplies a stack of dense [rows, depth] matrices by one of [depth, columns] ones. A stack with
+// a step of zero is one matrix. Each block makes one square tile of one result.
 #include "include/complex.cuh"
 
 enum { SIDE = 32, BANDS = THREADS / SIDE, PER_THREAD = SIDE / BANDS };

@@ -1,5 +1,5 @@
-// Random numbers from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Each value of the counter
-// gives 16 bytes of output.
+// Random numbers from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Each value of the
+// counter gives 16 bytes of output.
 #include "include/basics.cuh"
 
 INLINE uint4 philox(u64 counter, u64 seed) {

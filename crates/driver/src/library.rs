@@ -9,7 +9,10 @@ use crate::Error;
 /// Declares each function with its type from NVIDIA's header, and a method that turns its status
 /// into a `Result` through the struct's own `failure`. The methods are as unsafe as the functions.
 macro_rules! functions {
-    ($name:ident; $($(#[$lint:meta])* $method:ident = $symbol:ident($($argument:ident: $type:ty),*);)*) => {
+    (
+        $name:ident;
+        $($(#[$lint:meta])* $method:ident = $symbol:ident($($argument:ident: $type:ty),*);)*
+    ) => {
         #[derive(Debug)]
         pub(crate) struct $name {
             $($method: unsafe extern "C" fn($($type),*) -> c_int,)*

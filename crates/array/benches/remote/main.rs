@@ -1,7 +1,7 @@
 //! Lets another language call this crate through a pipe; `bench/remote.py` is the other end.
 //!
-//! A request is one line: a verb, and then a program in postfix form, such as `#1 i:2 mul eval`. The
-//! answer is a line of `ok` and a text, or of `error`, a kind and a message.
+//! A request is one line: a verb, and then a program in postfix form, such as `#1 i:2 mul eval`.
+//! The answer is a line of `ok` and a text, or of `error`, a kind and a message.
 //!
 //! | Verb | Effect |
 //! |---|---|

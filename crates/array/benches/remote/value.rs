@@ -73,11 +73,20 @@ impl Stack {
             Value::Integer(number) => number.into(),
             Value::Float(number) => number.into()
         }
-        evaluated -> Result<Array> { Value::Array(array) => Ok(array), Value::Expr(expr) => expr.eval() }
+        evaluated -> Result<Array> {
+            Value::Array(array) => Ok(array),
+            Value::Expr(expr) => expr.eval()
+        }
         along -> Along { Value::Along(along) => along }
-        integer -> Option<isize> { Value::Integer(number) => Some(number as isize), Value::None => None }
+        integer -> Option<isize> {
+            Value::Integer(number) => Some(number as isize),
+            Value::None => None
+        }
         float -> f64 { Value::Float(number) => number, Value::Integer(number) => number as f64 }
-        integers -> Vec<isize> { Value::Integers(list) => list, Value::Integer(one) => vec![one as isize] }
+        integers -> Vec<isize> {
+            Value::Integers(list) => list,
+            Value::Integer(one) => vec![one as isize]
+        }
         floats -> Vec<f64> { Value::Floats(list) => list, Value::None => Vec::new() }
         slices -> Vec<Slice> { Value::Slices(list) => list }
         name -> String { Value::Name(name) => name }

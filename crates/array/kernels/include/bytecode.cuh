@@ -18,8 +18,8 @@ enum Limit {
 // How an instruction reads the bits of a lane. bool, u8 and u16 are held as I32.
 enum Class { I32, F32, I64, F64, C64, C128 };
 
-// Where a value comes from. Hold is the last result. Load reads any input; those after it are faster,
-// and read one element size and access in a plain span.
+// Where a value comes from. Keep leaves it alone, and Hold is the last result. Load reads any
+// input; those after it are faster, and read one element size and access in a plain span.
 enum Fetch {
     Keep, Hold, Recall, Constant, Load,
     Packed1, Packed2, Packed4, Packed8, Packed16,

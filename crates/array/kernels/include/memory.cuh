@@ -103,7 +103,9 @@ template <int SIZE> struct Transfer {
         UNROLLED(group, GROUPS) {
             u32* words = to.words + 4 * group;
             read<SIZE>(words, places.at<SIZE>(from, group));
-            UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) words[lane * WORDS + word] = words[word];
+            UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
+                words[lane * WORDS + word] = words[word];
+            }
         }
     }
 

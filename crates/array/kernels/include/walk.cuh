@@ -42,10 +42,12 @@ INLINE void prefetch(const Program& program, Span span) {
     }
 }
 
-// With more blocks, and so fewer registers, the assembler copies the lanes about in every operation.
+// With more blocks, and so fewer registers, the assembler copies the lanes about in every
+// operation.
 enum { RESIDENT_BLOCKS = WORDS == 1 ? 7 : 6 };
 
-extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS) void interpret(const Program program) {
+extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+void interpret(const Program program) {
     const Walk& walk = program.walk;
     const Seat first_seat(walk);
     if (first_seat.team >= walk.teams) return;

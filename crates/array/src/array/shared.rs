@@ -44,8 +44,8 @@ pub struct ReadGuard<'a, T> {
     block: Arc<Block>,
 }
 
-/// The elements of a [`SharedBuffer`], for writing. Until it is dropped, using the buffer's array is
-/// an error.
+/// The elements of a [`SharedBuffer`], for writing. Until it is dropped, using the buffer's array
+/// is an error.
 #[derive(Debug)]
 pub struct WriteGuard<'a, T>(ReadGuard<'a, T>);
 
@@ -80,8 +80,8 @@ impl<T: Element> SharedBuffer<T> {
 
     /// Waits for the GPU, and gives the elements for writing.
     ///
-    /// An [`Expr`](crate::Expr) of this buffer that is still alive keeps its old values, which takes
-    /// a copy. Drop such expressions first.
+    /// An [`Expr`](crate::Expr) of this buffer that is still alive keeps its old values, which
+    /// takes a copy. Drop such expressions first.
     ///
     /// # Errors
     ///

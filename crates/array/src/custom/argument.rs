@@ -4,7 +4,8 @@ use super::signature::Parameter;
 use crate::error::refuse;
 use crate::{Array, Complex, Element, Result, SharedBuffer};
 
-/// A value for one of a [`Kernel`](crate::Kernel)'s parameters: an array for a pointer, or a number.
+/// A value for one of a [`Kernel`](crate::Kernel)'s parameters: an array for a pointer, or a
+/// number.
 pub trait Argument: sealed::Pass {}
 
 pub(super) mod sealed {

@@ -45,7 +45,8 @@ impl Grid {
         Self { shared_bytes: bytes, ..self }
     }
 
-    /// The launch of a kernel whose blocks may have `max_threads`; `None` if there is nothing to do.
+    /// The launch of a kernel whose blocks may have `max_threads`; `None` if there is nothing to
+    /// do.
     pub(super) fn launch(&self, max_threads: usize) -> Result<Option<Launch>> {
         let (blocks, threads) = match &self.size {
             Size::Exact { blocks, threads } => (in_3d(blocks)?, in_3d(threads)?),

@@ -60,8 +60,8 @@ struct Loaded {
 }
 
 impl Kernel {
-    /// The `__global__` function `name` in `image`, a static that gpusetup-build wrote. It is loaded
-    /// at its first launch.
+    /// The `__global__` function `name` in `image`, a static that gpusetup-build wrote. It is
+    /// loaded at its first launch.
     pub const fn new(image: &'static [u8], name: &'static str) -> Self {
         Self { image, name, loaded: OnceLock::new() }
     }
@@ -75,8 +75,8 @@ impl Kernel {
     ///
     /// # Errors
     ///
-    /// If the kernel is not there, or the grid or an argument does not fit it. Nothing has run then.
-    /// A fault in the kernel itself is the error of the next call that waits for the GPU.
+    /// If the kernel is not there, or the grid or an argument does not fit it. Nothing has run
+    /// then. A fault in the kernel itself is the error of the next call that waits for the GPU.
     ///
     /// # Safety
     ///

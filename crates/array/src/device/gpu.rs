@@ -49,8 +49,8 @@ impl Gpu {
         self.device.sm
     }
 
-    /// Waits until all work so far is done. Only timing needs this, and [`Timer`](crate::Timer) does
-    /// it for you: reading an array waits too.
+    /// Waits until all work so far is done. Only timing needs this, and [`Timer`](crate::Timer)
+    /// does it for you: reading an array waits too.
     ///
     /// # Errors
     ///

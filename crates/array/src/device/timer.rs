@@ -7,8 +7,8 @@ use crate::Result;
 
 /// A stopwatch that waits for the GPU at both ends.
 ///
-/// Calls return once their work is queued, so a plain [`Instant`] times the queueing and charges the
-/// work to whichever later call happens to wait.
+/// Calls return once their work is queued, so a plain [`Instant`] times the queueing and charges
+/// the work to whichever later call happens to wait.
 ///
 /// ```no_run
 /// # use gpusetup_array::{Array, DType, Timer};

@@ -286,7 +286,10 @@ mod tests {
 
     proptest! {
         #[test]
-        fn division_is_exact(divisor in prop_oneof![1..9_u32, 1..=1_u32 << 30], number in 0..1_u32 << 31) {
+        fn division_is_exact(
+            divisor in prop_oneof![1..9_u32, 1..=1_u32 << 30],
+            number in 0..1_u32 << 31,
+        ) {
             let near_a_multiple = (number - number % divisor).saturating_sub(1);
             for number in [number, near_a_multiple, near_a_multiple + 1] {
                 prop_assert_eq!(Divisor::new(divisor as usize).divide(number), number / divisor);

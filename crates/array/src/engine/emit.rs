@@ -19,7 +19,8 @@ pub(super) enum Step {
 }
 
 impl Step {
-    /// Whether it needs `value` from a register, given whether the accumulator has that at its start.
+    /// Whether it needs `value` from a register, given whether the accumulator has that at its
+    /// start.
     fn recalls(self, value: Value, is_at_hand: bool) -> bool {
         match self {
             Self::Apply { left, right, .. } => {

@@ -36,7 +36,8 @@ impl View {
     }
 
     /// The terms of its offset, if the elements of `whole` are numbered along the axes in `order`:
-    /// the elements in one step of an axis, and a weight. The innermost comes first, and has a step of 1.
+    /// the elements in one step of an axis, and a weight. The innermost comes first, and has a step
+    /// of 1.
     ///
     /// With `q` the index divided by that step, the offset is the sum of
     /// `q * (stride - inner stride * inner length)`. An axis that merely continues the one inside

@@ -10,8 +10,8 @@ use crate::device::kernel::{Embedded, THREADS, images, parameter};
 use crate::layout::{AxisSet, Layout, MAX_DIMENSIONS, Shape, Strides};
 use crate::{DType, Result};
 
-/// The most elements in one launch, and the farthest that one may lie from the first. It leaves room
-/// for threads past the end, below 2^31.
+/// The most elements in one launch, and the farthest that one may lie from the first. It leaves
+/// room for threads past the end, below 2^31.
 const LAUNCH_LIMIT: usize = 1 << 30;
 
 /// By `Interpreter`.

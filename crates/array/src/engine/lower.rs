@@ -13,8 +13,8 @@ use crate::DType;
 use crate::layout::Shape;
 use crate::scalar::Bits;
 
-/// A costly part whose result is broadcast this many times is computed once, in a launch of its own,
-/// if the whole has enough elements to pay for that launch.
+/// A costly part whose result is broadcast this many times is computed once, in a launch of its
+/// own, if the whole has enough elements to pay for that launch.
 const REPEATS_WORTH_SAVING: usize = 16;
 const ELEMENTS_WORTH_A_LAUNCH: usize = 1 << 20;
 

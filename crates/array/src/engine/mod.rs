@@ -1,7 +1,7 @@
 //! Evaluates graphs of operations with the precompiled interpreters.
 //!
-//! A `graph` is cut and lowered to `bytecode` (`evaluate`, `lower`, `emit`). Each part is a `job`, which is
-//! cut to the limits of a launch and shared among threads (`walk`, `indexing`).
+//! A `graph` is cut and lowered to `bytecode` (`evaluate`, `lower`, `emit`). Each part is a `job`,
+//! which is cut to the limits of a launch and shared among threads (`walk`, `indexing`).
 
 mod bytecode;
 mod emit;

@@ -1,8 +1,8 @@
 //! The memory that an array shares with its views.
 //!
 //! An expression must keep the values that it was written with. So before a write, those that read
-//! the same elements are moved to a copy of just that part. Any other reader, such as another thread
-//! in the middle of a call, keeps the block, and the storage moves to a copy instead.
+//! the same elements are moved to a copy of just that part. Any other reader, such as another
+//! thread in the middle of a call, keeps the block, and the storage moves to a copy instead.
 
 use std::sync::atomic::{Ordering, fence};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};

@@ -37,7 +37,8 @@ impl Walk {
     /// For one result at each of `count` elements. `run` is how many of them, from a multiple of it
     /// on, lie evenly spaced in every operand.
     pub(super) fn for_map(count: usize, run: usize, group: usize) -> Self {
-        // A tile that stays within a run is read faster, but the last one of each may be near empty.
+        // A tile that stays within a run is read faster, but the last one of each may be near
+        // empty.
         let is_long = run >= 2 * WARP * GROUPS * group && run.is_multiple_of(group);
         let width = if is_long { run } else { count };
         let (team_size, tiles) = tiling(width, group, 1);
@@ -104,7 +105,8 @@ mod tests {
 
     use super::*;
 
-    /// Which elements each result gets from `interpret` in walk.cuh, by chunk and then by kept element.
+    /// Which elements each result gets from `interpret` in walk.cuh, by chunk and then by kept
+    /// element.
     fn visits(walk: &Walk, kept: u32, group: u32) -> Vec<Vec<u32>> {
         let mut results = vec![Vec::new(); walk.chunks as usize * kept as usize];
         let tile_size = (GROUPS as u32 * group) << walk.team_shift;
@@ -136,9 +138,11 @@ mod tests {
             prop_assert!(visits.iter().all(|elements| !elements.is_empty()));
             prop_assert!(walk.chunks == 1 || walk.chunks * 2 <= reduced);
             for result in 0..kept {
-                let mut found: Vec<_> = visits.iter().skip(result as usize).step_by(kept as usize).flatten().copied().collect();
+                let chunks = visits.iter().skip(result as usize).step_by(kept as usize);
+                let mut found: Vec<_> = chunks.flatten().copied().collect();
                 found.sort_unstable();
-                let expected = (0..reduced).map(|n| if folds { result * reduced + n } else { n * kept + result });
+                let expected = (0..reduced)
+                    .map(|n| if folds { result * reduced + n } else { n * kept + result });
                 prop_assert!(found.into_iter().eq(expected));
             }
         }

@@ -61,9 +61,9 @@ impl Value {
 }
 
 impl Expr {
-    /// Runs the computation, into new, contiguous memory. The GPU may still be working on it when this returns; reading the
-    /// result waits. Inner parts that need a launch of their own, such as a sum, are kept in the
-    /// expression and not computed again.
+    /// Runs the computation, into new, contiguous memory. The GPU may still be working on it when
+    /// this returns; reading the result waits. Inner parts that need a launch of their own, such as
+    /// a sum, are kept in the expression and not computed again.
     ///
     /// # Errors
     ///

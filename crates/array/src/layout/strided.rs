@@ -245,7 +245,11 @@ mod tests {
 
     proptest! {
         #[test]
-        fn a_reshaped_view_has_the_same_elements(view in any_view(), outer in 1..5_usize, inner in 1..5_usize) {
+        fn a_reshaped_view_has_the_same_elements(
+            view in any_view(),
+            outer in 1..5_usize,
+            inner in 1..5_usize,
+        ) {
             let count = view.shape.count();
             if count % (outer * inner) == 0
                 && let Some(reshaped) = view.reshape(shape(&[outer, count / outer / inner, inner]))

@@ -68,8 +68,8 @@ impl Rng {
         let numbers = Snapshot::uninitialised(shape, dtype)?;
         let count = (shape.count() * dtype.size()).div_ceil(BYTES_PER_COUNT);
         let words = [numbers.address(), self.seed, self.counter];
-        // SAFETY: the kernel takes these values and writes `count` times 16 bytes, which fit because
-        // blocks are rounded up to a multiple of that.
+        // SAFETY: the kernel takes these values and writes `count` times 16 bytes, which fit
+        // because blocks are rounded up to a multiple of that.
         unsafe { kernel.launch(count.div_ceil(COUNTS_PER_BLOCK), &words, &[count]) }?;
         self.counter = self.counter.wrapping_add(count as u64);
         Ok(Array::of(numbers))

@@ -38,7 +38,8 @@ fn cumsum(values: &Expr, axis: Option<isize>) -> Result<Array> {
     Ok(Array::of(sums))
 }
 
-/// Writes the running sums along the middle axis of dense `values` to `sums`, which may be the same.
+/// Writes the running sums along the middle axis of dense `values` to `sums`, which may be the
+/// same.
 #[expect(unsafe_code, reason = "launches a kernel")]
 pub(super) fn scan(values: &Snapshot, sums: &Snapshot, sizes: [usize; 3]) -> Result<()> {
     let ([outer, length, inner], dtype) = (sizes, values.dtype.real());
@@ -55,8 +56,8 @@ pub(super) fn scan(values: &Snapshot, sums: &Snapshot, sizes: [usize; 3]) -> Res
     let launch = |out: u64, totals: u64| {
         let sizes = [teams, team_size, length, inner, chunk_length, chunks];
         let blocks = (teams * team_size).div_ceil(THREADS);
-        // SAFETY: the kernel takes these values. It stays within the arrays, and reaches the totals,
-        // one for each team, only if there are several chunks.
+        // SAFETY: the kernel takes these values. It stays within the arrays, and reaches the
+        // totals, one for each team, only if there are several chunks.
         unsafe { kernel.launch(blocks, &[values.address(), out, totals], &sizes) }
     };
     if chunks <= 1 {

@@ -18,8 +18,8 @@ static LIST_SET: Embedded = Embedded::new(images::SELECTION, c"list_set");
 static TAKE: Embedded = Embedded::new(images::SELECTION, c"take");
 
 array_and_expr_methods! {
-    /// The indices of the elements that are true or not zero, in row-major order: one `i64` array for
-    /// each axis. It waits for the GPU, to learn how many there are.
+    /// The indices of the elements that are true or not zero, in row-major order: one `i64` array
+    /// for each axis. It waits for the GPU, to learn how many there are.
     ///
     /// # Errors
     ///
@@ -74,7 +74,8 @@ fn list_set(mask: &Snapshot, shape: &Shape) -> Result<Array> {
     let addresses = [mask, &ends, &indices].map(Snapshot::address);
     let mut sizes = [&[length, total, shape.len()], &shape[1..]].concat();
     sizes.resize(2 + MAX_DIMENSIONS, 1);
-    // SAFETY: the kernel takes these values. The mask cannot have changed, so it finds `total` again.
+    // SAFETY: the kernel takes these values. The mask cannot have changed, so it finds `total`
+    // again.
     unsafe { LIST_SET.launch(tiles, &addresses, &sizes) }?;
     Ok(Array::of(indices))
 }

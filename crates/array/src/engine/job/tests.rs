@@ -64,7 +64,11 @@ proptest! {
     #[test]
     fn pieces_reach_every_element_and_keep_what_their_access_promises(
         axes in prop::collection::vec(
-            (prop::sample::select(&[1, 2, 3, 8, 12, 16, 1024, 1100][..]), 0..3_usize, prop::sample::select(&[1, 1, 1, 2, -1, 0][..])),
+            (
+                prop::sample::select(&[1, 2, 3, 8, 12, 16, 1024, 1100][..]),
+                0..3_usize,
+                prop::sample::select(&[1, 1, 1, 2, -1, 0][..]),
+            ),
             0..4,
         ),
         limit in prop_oneof![1..600_usize, Just(LAUNCH_LIMIT)],
@@ -72,13 +76,17 @@ proptest! {
         dtype in prop::sample::select(&[DType::F32, DType::F64][..]),
     ) {
         // A step of zero stands for an axis that is broadcast.
-        let lengths: Vec<_> = axes.iter().map(|&(length, skip, step)| if step == 0 { 1 } else { length + 2 * skip }).collect();
+        let lengths: Vec<_> = (axes.iter())
+            .map(|&(length, skip, step)| if step == 0 { 1 } else { length + 2 * skip })
+            .collect();
         let slices: Vec<_> = axes.iter().map(|&(_, skip, step)| match step {
             0 => Slice::from(..),
             _ => Slice::from(if step < 0 { 99 } else { 2 * skip }..).step(step),
         }).collect();
         let own = dense(&lengths).slice(&slices).unwrap();
-        let whole: Vec<_> = own.shape.iter().zip(&axes).map(|(&own, axis)| if axis.2 == 0 { axis.0 } else { own }).collect();
+        let whole: Vec<_> = (own.shape.iter().zip(&axes))
+            .map(|(&own, axis)| if axis.2 == 0 { axis.0 } else { own })
+            .collect();
         let layout = own.broadcast_to(Shape::new(&whole).unwrap()).unwrap();
 
         prop_assume!(layout.shape.count() < 50_000);
@@ -92,17 +100,20 @@ proptest! {
             let group = code.interpreter.group();
             let together = if operand.is_plain == 1 { vec![group, 128 * group] } else { vec![group] };
             let rows = || found.chunks(walk.width as usize);
-            for group in together.into_iter().flat_map(|n| rows().flat_map(move |row| row.chunks_exact(n))) {
+            let groups_of = |n| rows().flat_map(move |row| row.chunks_exact(n));
+            for group in together.into_iter().flat_map(groups_of) {
                 let steps_by = |step| group.windows(2).all(|pair| pair[1] == pair[0] + step);
                 if operand.access == Access::Packed {
-                    prop_assert!(steps_by(size as u64) && group[0] % (size * code.interpreter.group()) as u64 == 0);
+                    prop_assert!(steps_by(size as u64));
+                    prop_assert!(group[0] % (size * code.interpreter.group()) as u64 == 0);
                 } else if operand.access == Access::Repeated {
                     prop_assert!(steps_by(0));
                 }
             }
             addresses.extend(found);
         }
-        let mut expected: Vec<_> = layout.offsets().iter().map(|offset| BASE + (offset * size) as u64).collect();
+        let mut expected: Vec<_> =
+            layout.offsets().iter().map(|offset| BASE + (offset * size) as u64).collect();
         addresses.sort_unstable();
         expected.sort_unstable();
         prop_assert_eq!(addresses, expected);

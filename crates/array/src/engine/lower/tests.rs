@@ -185,11 +185,15 @@ fn a_very_long_chain_is_split_into_full_launches_and_overflows_no_stack() {
 proptest! {
     #[test]
     fn any_graph_lowers_to_the_same_computation(
-        picks in prop::collection::vec((0..10_u8, any::<prop::sample::Index>(), any::<prop::sample::Index>()), 1..150),
+        picks in prop::collection::vec(
+            (0..10_u8, any::<prop::sample::Index>(), any::<prop::sample::Index>()),
+            1..150,
+        ),
     ) {
         let model = Model::default();
         let dtypes = [DType::U8, DType::I32, DType::F32, DType::F64];
-        let mut made: Vec<Expr> = (0..12).map(|i| model.array(dtypes[i % 4], i as u64).into()).collect();
+        let mut made: Vec<Expr> =
+            (0..12).map(|i| model.array(dtypes[i % 4], i as u64).into()).collect();
         for (choice, first, second) in picks {
             let (last, a, b) = (&made[made.len() - 1], first.get(&made), second.get(&made));
             made.push(match choice {
