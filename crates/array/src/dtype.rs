@@ -92,6 +92,11 @@ impl DType {
         if self.real() == Self::F32 { f64::from(number as f32) } else { number }
     }
 
+    /// The type in which its sums and products are taken.
+    pub(crate) fn of_totals(self) -> Self {
+        if self.is_whole() { Self::I64 } else { self }
+    }
+
     pub(crate) fn is_whole(self) -> bool {
         self.family() <= Family::Integer
     }

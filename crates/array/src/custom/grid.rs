@@ -3,12 +3,11 @@
 use gpusetup_driver::Launch;
 
 use crate::Result;
-use crate::device::kernel::saturated;
+use crate::device::kernel::{WARP, saturated};
 use crate::error::refuse;
 
 /// The most threads in a block whose size is left to us.
 const USUAL_THREADS: usize = 256;
-const WARP: usize = 32;
 /// Along x, y and z, on every GPU.
 const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 

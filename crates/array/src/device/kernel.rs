@@ -20,6 +20,8 @@ pub(crate) mod images {
 
 /// The size of every block of this crate's kernels; `basics.cuh` says why it fits any GPU.
 pub(crate) const THREADS: usize = 128;
+/// The threads that run in step, on every GPU.
+pub(crate) const WARP: usize = 32;
 
 /// One of this crate's own kernels.
 pub(crate) struct Embedded {

@@ -2,7 +2,7 @@
 
 use super::bytecode::{Access, Divisor, GROUPS, Operand, Term, Walk};
 use super::snapshot::Snapshot;
-use super::walk::WARP;
+use crate::device::kernel::WARP;
 use crate::layout::{Layout, Shape, Strides};
 
 /// An array as a job sees it: broadcast to the job's shape.

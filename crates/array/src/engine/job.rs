@@ -40,7 +40,6 @@ pub(super) fn reduce(
 }
 
 /// Every view describes live memory for the whole shape.
-#[derive(Clone)]
 struct Job<'a> {
     code: &'a Code,
     whole: Shape,

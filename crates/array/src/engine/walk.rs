@@ -13,8 +13,8 @@
 //! If a reduction has more than one chunk, the rows that were written are reduced again.
 
 use super::bytecode::{Divisor, GROUPS, Walk};
+use crate::device::kernel::WARP;
 
-pub(super) const WARP: usize = 32;
 /// A reduction is cut into chunks until it has this many threads. It is the same on every GPU, so
 /// that the order of a sum is too.
 const THREADS_WANTED: usize = 1 << 20;

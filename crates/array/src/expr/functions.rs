@@ -1,10 +1,10 @@
 //! Elementwise functions.
 
-use super::{Expr, array_and_expr_methods, typing};
+use super::{Expr, array_and_expr_methods, common_type, typing};
+use crate::DType;
 use crate::engine::Operation;
 use crate::error::refuse;
 use crate::scalar::Scalar;
-use crate::{DType, Result};
 
 /// Methods that are one operation each.
 macro_rules! one_operation {
@@ -126,7 +126,7 @@ array_and_expr_methods! {
     /// Limits real numbers to the range from `low` to `high`. NaN stays.
     pub fn clip(&self, low: impl Into<Expr>, high: impl Into<Expr>) -> Expr {
         let (values, low, high) = (Expr::from(self), low.into(), high.into());
-        let values = values.then(|_, _| Ok(values.astype(common_type([&values, &low, &high])?)));
+        let values = values.then(|_, _| Ok(values.astype(common_type(&[&values, &low, &high])?)));
         limit(limit(values, Operation::Maximum, low), Operation::Minimum, high)
     }
 
@@ -164,17 +164,6 @@ array_and_expr_methods! {
     pub fn is_finite(&self) -> Expr {
         !any_part(&self.into(), |part| !part.abs().less(f64::INFINITY))
     }
-}
-
-/// Plain numbers take the type of the arrays, however those are ordered.
-fn common_type(operands: [&Expr; 3]) -> Result<DType> {
-    let mut arrays = operands.iter().filter(|operand| operand.scalar().is_none());
-    let dtype = arrays
-        .try_fold(DType::Bool, |dtype, it| it.node().map(|node| dtype.promote(node.dtype)))?;
-    Ok(operands
-        .iter()
-        .filter_map(|operand| operand.scalar())
-        .fold(dtype, |dtype, it| it.promote(dtype)))
 }
 
 /// An integer bound beyond the type's range on the side that it limits has nothing to do.

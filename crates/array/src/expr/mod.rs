@@ -139,14 +139,8 @@ impl Expr {
 
     /// Both as nodes of one type, which `working` picks given their common type.
     fn unify(self, other: Self, working: impl FnOnce(DType) -> DType) -> Result<[Arc<Node>; 2]> {
-        let (left, right) = (self.0?, other.0?);
-        let dtype = working(match (&left, &right) {
-            (Value::Scalar(scalar), other) | (other, Value::Scalar(scalar)) => {
-                scalar.promote(other.dtype())
-            }
-            _ => left.dtype().promote(right.dtype()),
-        });
-        Ok([left.into_node(dtype)?, right.into_node(dtype)?])
+        let dtype = working(common_type(&[&self, &other])?);
+        Ok([self.0?.into_node(dtype)?, other.0?.into_node(dtype)?])
     }
 
     fn combine(self, operation: Operation, other: Self) -> Self {
@@ -159,6 +153,15 @@ impl Expr {
         });
         Self::of(nodes.and_then(|[left, right]| typing::binary(operation, left, right)))
     }
+}
+
+/// Plain numbers take the type of the arrays, however those are ordered.
+fn common_type(operands: &[&Expr]) -> Result<DType> {
+    let mut arrays = operands.iter().filter(|operand| operand.scalar().is_none());
+    let dtype = arrays
+        .try_fold(DType::Bool, |dtype, it| it.node().map(|node| dtype.promote(node.dtype)))?;
+    let scalars = operands.iter().filter_map(|operand| operand.scalar());
+    Ok(scalars.fold(dtype, |dtype, scalar| scalar.promote(dtype)))
 }
 
 impl From<&Array> for Expr {

@@ -137,10 +137,8 @@ impl Along {
     }
 
     fn total(&self, operation: Operation) -> Expr {
-        self.values.then(|_, dtype| {
-            let dtype = if dtype.is_whole() { DType::I64 } else { dtype };
-            Ok(self.reduce(operation, &self.values.astype(dtype)))
-        })
+        self.values
+            .then(|_, dtype| Ok(self.reduce(operation, &self.values.astype(dtype.of_totals()))))
     }
 
     fn extreme(&self, operation: Operation) -> Expr {

@@ -1,12 +1,11 @@
 //! Running sums.
 
-use crate::device::kernel::{Embedded, THREADS, images};
+use crate::device::kernel::{Embedded, THREADS, WARP, images};
 use crate::engine::Snapshot;
 use crate::expr::array_and_expr_methods;
 use crate::layout::Shape;
 use crate::{Array, DType, Expr, Result};
 
-const WARP: usize = 32;
 /// The elements that one thread adds one after another.
 const PER_THREAD: usize = 64;
 
@@ -29,7 +28,7 @@ array_and_expr_methods! {
 fn cumsum(values: &Expr, axis: Option<isize>) -> Result<Array> {
     let node = values.node()?;
     let (shape, axis) = node.shape.axis_or_flat(axis)?;
-    let dtype = if node.dtype.is_whole() { DType::I64 } else { node.dtype };
+    let dtype = node.dtype.of_totals();
     let (values, sums) = (values.astype(dtype).dense()?, Snapshot::uninitialised(shape, dtype)?);
     let [outer, length, inner] = shape.around(axis);
     // The two parts of a complex number are summed like two columns.
