@@ -1,5 +1,5 @@
-//! Packs the array crate and the crates under it into the program, as a workspace of their own, so
-//! that an installed gpusetup needs no checkout.
+//! Packs the patches, and the array crate with the crates under it as a workspace of their own, into
+//! the program, so that an installed gpusetup needs no checkout.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -14,7 +14,7 @@ const ARRAY: &str = "crates/array";
 /// What a package needs in order to build. Its tests and benchmarks stay behind.
 const CARRIED: [&str; 6] = ["build.rs", "src", "tables", "kernels", "smoke", "examples"];
 
-/// Each file by its path in the new workspace, and where it is now.
+/// Each file by its path in the pack, and where it is now.
 struct Pack {
     out_dir: PathBuf,
     files: Vec<(PathBuf, PathBuf)>,
@@ -28,6 +28,10 @@ fn main() -> Result<()> {
         );
     }
     let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    let mut patches = Pack { out_dir: out_dir.clone(), files: Vec::new() };
+    patches.add_tree(Path::new("patches"), Path::new(""))?;
+    patches.write("patches.rs")?;
+
     let mut pack = Pack { out_dir, files: Vec::new() };
     let mut root = manifest(Path::new("."))?;
     let mut workspace = root.remove("workspace").ok_or("no [workspace]")?;
@@ -46,7 +50,7 @@ fn main() -> Result<()> {
     pack.add_package(Path::new(ARRAY), Path::new(""), top_level)?;
     // Cargo prunes it to what the smaller workspace uses, and keeps the versions.
     pack.add_tree(Path::new("Cargo.lock"), Path::new("Cargo.lock"))?;
-    pack.write()
+    pack.write("array_source.rs")
 }
 
 fn manifest(dir: &Path) -> Result<Table> {
@@ -86,12 +90,12 @@ impl Pack {
     }
 
     #[expect(clippy::unnecessary_debug_formatting, reason = "writes string literals")]
-    fn write(mut self) -> Result<()> {
+    fn write(mut self, file: &str) -> Result<()> {
         self.files.sort();
         let mut list = String::new();
         for (name, path) in &self.files {
             writeln!(list, "({name:?}, include_bytes!({path:?})),")?;
         }
-        Ok(fs::write(self.out_dir.join("array_source.rs"), format!("&[\n{list}]"))?)
+        Ok(fs::write(self.out_dir.join(file), format!("&[\n{list}]"))?)
     }
 }

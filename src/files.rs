@@ -5,6 +5,8 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use gpusetup_machine::Root;
+use rustix::fs::{Access, access};
 use sha2::{Digest, Sha256};
 
 use crate::failure::{OnPath, Result};
@@ -63,6 +65,31 @@ pub(crate) fn all_under(dir: &Path) -> Vec<std::path::PathBuf> {
             _ => vec![entry.path()],
         })
         .collect()
+}
+
+/// The file system itself, for the paths that a Python of this machine gives.
+pub(crate) fn this_root() -> Result<Root> {
+    Root::open(Path::new("/")).on_path("read", Path::new("/"))
+}
+
+pub(crate) fn temporary_dir() -> Result<tempfile::TempDir> {
+    let dir = tempfile::Builder::new().prefix("gpusetup-").tempdir();
+    dir.on_path("create a folder in", &std::env::temp_dir())
+}
+
+fn nearest_existing(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|dir| dir.exists())
+}
+
+/// Whether this user can make files in `dir`, after making it if need be.
+pub(crate) fn is_writable(dir: &Path) -> bool {
+    nearest_existing(dir).is_some_and(|dir| dir.is_dir() && access(dir, Access::WRITE_OK).is_ok())
+}
+
+/// The bytes that this user can still write to the disk where `dir` is or will be.
+pub(crate) fn free_space(dir: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(nearest_existing(dir)?).ok()?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 pub(crate) fn sha256(content: &[u8]) -> String {

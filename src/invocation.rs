@@ -12,7 +12,7 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 pub(crate) struct Invocation {
     program: OsString,
     arguments: Vec<OsString>,
-    env: Vec<(&'static str, OsString)>,
+    env: Vec<(String, OsString)>,
 }
 
 impl Invocation {
@@ -37,9 +37,10 @@ impl Invocation {
 
     pub(crate) fn envs(
         mut self,
-        env: impl IntoIterator<Item = (&'static str, impl AsRef<OsStr>)>,
+        env: impl IntoIterator<Item = (impl Into<String>, impl AsRef<OsStr>)>,
     ) -> Self {
-        self.env.extend(env.into_iter().map(|(name, value)| (name, value.as_ref().to_owned())));
+        self.env
+            .extend(env.into_iter().map(|(name, value)| (name.into(), value.as_ref().to_owned())));
         self
     }
 

@@ -7,12 +7,14 @@ mod compatibility;
 mod hardware;
 mod libraries;
 mod load;
+mod python;
 mod releases;
 mod rows;
 mod sm;
 mod version;
 
 pub use load::LoadError;
+pub use python::{Package, Python, Source, Span};
 pub use rows::{CompilerKind, Download, Module, Release, Series, Soc, Toolkit, Wheel};
 pub use sm::Sm;
 pub use version::{Cuda, Version};
@@ -32,4 +34,6 @@ pub struct Profiles {
     drivers: Vec<rows::Driver>,
     libraries: Vec<rows::Library>,
     downloads: Vec<Download>,
+    pythons: Vec<Python>,
+    packages: Vec<Package>,
 }

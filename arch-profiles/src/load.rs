@@ -8,13 +8,13 @@ use std::{fmt, fs};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::Profiles;
 use crate::rows::{Download, Driver, Gpu, Library, Module, Release, Series, Soc, Toolkit};
+use crate::{Package, Profiles, Python};
 
 const FORMAT: u32 = 1;
 const MAX_FILE_SIZE: u64 = 1 << 20;
 
-const BUILT_IN: [(&str, &str); 7] = [
+const BUILT_IN: [(&str, &str); 8] = [
     ("libraries.toml", include_str!("../tables/libraries.toml")),
     ("socs.toml", include_str!("../tables/socs.toml")),
     ("modules.toml", include_str!("../tables/modules.toml")),
@@ -22,6 +22,7 @@ const BUILT_IN: [(&str, &str); 7] = [
     ("toolkits.toml", include_str!("../tables/toolkits.toml")),
     ("gpus.toml", include_str!("../tables/gpus.toml")),
     ("downloads.toml", include_str!("../tables/downloads.toml")),
+    ("python.toml", include_str!("../tables/python.toml")),
 ];
 
 /// A table file that cannot be used, with the place and the reason.
@@ -61,6 +62,8 @@ struct Tables {
     driver: Vec<Driver>,
     library: Vec<Library>,
     download: Vec<Spanned<Download>>,
+    python: Vec<Python>,
+    package: Vec<Package>,
 }
 
 struct File {
@@ -195,5 +198,9 @@ impl Profiles {
         overlay(&mut self.drivers, tables.driver, |row| row.branch);
         overlay(&mut self.libraries, tables.library, |row| row.names.clone());
         overlay(&mut self.downloads, bare(tables.download), |row| row.id.clone());
+        overlay(&mut self.pythons, tables.python, |row| row.from.clone());
+        overlay(&mut self.packages, tables.package, |row| {
+            (row.library.clone(), row.version.clone())
+        });
     }
 }

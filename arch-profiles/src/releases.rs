@@ -45,7 +45,7 @@ impl Profiles {
             self.releases.iter().rfind(|row| row.jetpack.as_ref().is_some_and(fits))
         };
         newest(&|jetpack| jetpack.parts() == wanted.parts())
-            .or_else(|| newest(&|jetpack| jetpack.parts().starts_with(wanted.parts())))
+            .or_else(|| newest(&|jetpack| jetpack.starts_with(wanted)))
             .or_else(|| newest(&|jetpack| jetpack == wanted))
     }
 

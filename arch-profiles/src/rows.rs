@@ -49,6 +49,9 @@ pub struct Series {
     pub glibc: Option<Version>,
     /// The stock Python.
     pub python: Option<Version>,
+    /// Whether pip refuses to install into that Python (PEP 668).
+    #[serde(default)]
+    pub python_is_managed: bool,
 }
 
 /// An L4T release as part of one JetPack.

@@ -29,6 +29,11 @@ impl Version {
         Self((0..count).map(|index| self.part(index)).collect())
     }
 
+    /// Whether it begins with the numbers of `start`, as 5.1.2 does with 5.1.
+    pub fn starts_with(&self, start: &Self) -> bool {
+        self.0.starts_with(&start.0)
+    }
+
     pub(crate) fn parts(&self) -> &[u32] {
         &self.0
     }

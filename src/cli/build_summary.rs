@@ -35,7 +35,7 @@ pub(super) fn choices(recipe: &Recipe, manifest: &Manifest, profiles: &Profiles)
     lines.join("\n")
 }
 
-fn loads_on(target: &BuiltTarget, profiles: &Profiles) -> String {
+pub(super) fn loads_on(target: &BuiltTarget, profiles: &Profiles) -> String {
     let driver = target
         .oldest_driver
         .map(|cuda| format!("a driver for CUDA {cuda} or newer"))
@@ -66,7 +66,7 @@ impl Summary {
     pub(super) fn print(&self, profiles: &Profiles, as_json: bool) -> Result<Status> {
         let status = match &self.verification {
             None => Status::FINE,
-            Some(Ok((report, _))) => Status::of_check(report.passed),
+            Some(Ok((report, _))) => Status::of_check(report.results.passed),
             Some(Err(failure)) => failure.status,
         };
         if as_json {
@@ -124,11 +124,7 @@ impl Summary {
     }
 
     fn not_run(&self, profiles: &Profiles) -> String {
-        let why = match (&self.answer.gpu, &self.answer.error) {
-            (Some(gpu), _) => format!("the GPU here, {}, is {}", gpu.name, gpu.sm),
-            (None, Some(error)) if self.answer.has_driver => error.clone(),
-            (None, _) => "this machine has no CUDA driver".to_owned(),
-        };
+        let why = verify_report::why_not_run(&self.answer);
         let (cpu, sms) = (self.manifest.cpu(), self.manifest.sms());
         let how = if cpu != JETSON_CPU && sms.iter().any(|&sm| profiles.soc_with_sm(sm).is_some()) {
             format!(

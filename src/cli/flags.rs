@@ -10,6 +10,7 @@ use super::output;
 use super::target::TargetArgs;
 use crate::failure::{Failure, Result, Status};
 use crate::invocation::quote;
+use crate::recipe::gencode;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -61,12 +62,6 @@ impl Spelling {
             .join(separator)
     }
 
-    fn gencodes(&self) -> Vec<String> {
-        let cubins = self.sms.iter().map(|sm| (sm, sm.to_string()));
-        let codes = cubins.chain(self.ptx.iter().map(|sm| (sm, sm.virtual_name())));
-        codes.map(|(sm, code)| format!("arch={},code={code}", sm.virtual_name())).collect()
-    }
-
     /// A bare number would add PTX.
     fn cmake(&self) -> Variable {
         (
@@ -76,7 +71,7 @@ impl Spelling {
     }
 
     fn cupy(&self) -> Variable {
-        ("CUPY_NVCC_GENERATE_CODE", self.gencodes().join(";"))
+        gencode::for_cupy(&self.sms, self.ptx)
     }
 
     fn torch(&self) -> Variable {
@@ -93,9 +88,10 @@ impl Spelling {
 
     fn arguments(&self, tool: Tool) -> Vec<String> {
         match tool {
-            Tool::Nvcc => {
-                self.gencodes().into_iter().flat_map(|code| ["-gencode".to_owned(), code]).collect()
-            }
+            Tool::Nvcc => gencode::values(&self.sms, self.ptx)
+                .into_iter()
+                .flat_map(|code| ["-gencode".to_owned(), code])
+                .collect(),
             Tool::Cmake => vec![format!("-DCMAKE_CUDA_ARCHITECTURES={}", self.cmake().1)],
             Tool::Opencv => vec![
                 format!("-DCUDA_ARCH_BIN={}", self.each(|sm, _| sm.dotted(), ",")),

@@ -4,24 +4,42 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 
-use super::output;
+use gpusetup_toolchain::{Host, Refusal};
+
+use super::{output, python_report};
 use crate::array_source;
 use crate::failure::{Failure, Result, Status};
 use crate::gpu::probe::{self, Depth};
+use crate::install::Worker;
+use crate::runner::interrupt;
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Job {
     Probe { depth: Depth },
     Unpack { dir: PathBuf },
+    Task { task: String },
 }
 
 impl Job {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(self, host: impl FnOnce() -> Result<Host, Refusal>) -> Result<Status> {
         match self {
             Self::Probe { depth } => {
                 let line = serde_json::to_string(&probe::answer(depth)).unwrap_or_default();
                 // On a line of its own, whatever the driver has printed.
                 output::raw(format!("\n{line}\n").as_bytes())?;
+            }
+            Self::Task { task } => {
+                let task = serde_json::from_str(&task).map_err(|error| {
+                    Failure::cannot(format!("this step is not from this gpusetup's plan: {error}"))
+                        .hint("print the plan again")
+                })?;
+                let (host, _signals) = (host()?, interrupt::defer());
+                let mut worker = Worker::new(&host);
+                let outcome = worker.perform(&task);
+                if let Some((report, proof)) = &worker.verification {
+                    output::text(&python_report::text(report, proof))?;
+                }
+                outcome?;
             }
             // Unpacking removes all else from the folder, so it must not be just any.
             Self::Unpack { dir } if dir.ends_with(array_source::PLACE) => {

@@ -1,7 +1,9 @@
 //! The commands: arguments in, text or JSON out. No other code prints.
 
 mod build;
+mod build_array;
 mod build_summary;
+mod build_wheel;
 mod doctor;
 mod explain;
 mod facts;
@@ -9,12 +11,17 @@ mod findings;
 mod flags;
 mod inspect;
 mod inspect_report;
+mod install;
+mod install_summary;
 mod internal;
 mod output;
+mod plan;
 mod progress;
+mod python_report;
 mod target;
 mod verify;
 mod verify_report;
+mod work;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use gpusetup_machine::Environment;
@@ -28,7 +35,7 @@ use crate::runner::interrupt;
 #[derive(Debug, Parser)]
 #[command(
     version,
-    after_help = "On a Jetson, start with `gpusetup doctor`, then `gpusetup build`."
+    after_help = "On a Jetson, start with `gpusetup doctor`, then `gpusetup install cupy` for Python or `gpusetup build` for Rust."
 )]
 pub(crate) struct Cli {
     #[command(subcommand)]
@@ -46,11 +53,13 @@ enum Command {
     Explain(explain::Args),
     /// Print the target GPU in a build tool's spelling
     Flags(flags::Args),
-    /// Build the GPU array crate with native code for the target
+    /// Build the GPU array crate, or a wheel of CuPy or PyCUDA, with native code for the target
     Build(build::Args),
+    /// Install CuPy or PyCUDA, from the right wheel or from source, and check it on the GPU
+    Install(install::Args),
     /// Say whether files will run natively, be JIT-compiled or fail on the target
     Inspect(inspect::Args),
-    /// Run a build's smoke kernels, or any program, on the GPU with JIT off
+    /// Run a build's smoke kernels, CuPy and PyCUDA, or any program, on the GPU with JIT off
     Verify(verify::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -76,6 +85,7 @@ impl Cli {
             Command::Explain(args) => args.run(&host()?, self.json),
             Command::Flags(args) => args.run(&host()?, self.json),
             Command::Build(args) => args.run(&host()?, self.json),
+            Command::Install(args) => args.run(&host()?, self.json),
             Command::Inspect(args) => args.run(&host()?, self.json),
             Command::Verify(args) => args.run(&host()?, self.json),
             Command::Completions { shell } => {
@@ -83,7 +93,7 @@ impl Cli {
                 clap_complete::generate(shell, &mut Self::command(), "gpusetup", &mut script);
                 output::raw(&script).map(|()| Status::FINE)
             }
-            Command::Internal(job) => job.run(),
+            Command::Internal(job) => job.run(host),
         }
     }
 }

@@ -9,8 +9,15 @@ use crate::recipe::Stage;
 use crate::runner::Progress;
 
 /// The lines of cargo and pip that say what they are doing.
-const ACTIVITIES: [&str; 5] =
-    ["Compiling ", "Downloading ", "Collecting ", "Installing ", "Blocking "];
+const ACTIVITIES: [&str; 7] = [
+    "Compiling ",
+    "Downloading ",
+    "Collecting ",
+    "Installing ",
+    "Blocking ",
+    "Cythonizing ",
+    "building '",
+];
 
 pub(super) struct Spinner(ProgressBar);
 
@@ -34,7 +41,12 @@ impl Progress for Spinner {
     }
 
     fn output(&mut self, line: &str) {
-        let line = line.trim_start();
+        // As in `[3/90] Cythonizing` and `INFO:root:building`, from CuPy's build.
+        let line = line.trim_start().trim_start_matches("INFO:root:");
+        let line = line
+            .strip_prefix('[')
+            .and_then(|rest| rest.split_once("] "))
+            .map_or(line, |(_, rest)| rest);
         if !ACTIVITIES.iter().any(|activity| line.starts_with(activity)) {
             return;
         }

@@ -39,9 +39,7 @@ impl TargetArgs {
         here: &Machine,
         any_driver: bool,
     ) -> Result<Vec<Target>> {
-        let named =
-            self.root.as_deref().map(|path| NamedRoot::open(path, &host.profiles)).transpose()?;
-        let named = named.map(|named| named.machine);
+        let named = self.named_root(host)?.map(|named| named.machine);
         let request = Request {
             sms: self.arch.concat(),
             boards: self.board.clone(),
@@ -52,9 +50,18 @@ impl TargetArgs {
         Ok(request.resolve(named.as_ref().unwrap_or(here), &host.env, &host.profiles)?)
     }
 
+    pub(super) fn named_root(&self, host: &Host) -> Result<Option<NamedRoot>> {
+        self.root.as_deref().map(|path| NamedRoot::open(path, &host.profiles)).transpose()
+    }
+
+    /// Whether options say what the target has installed.
+    pub(super) fn names_a_release(&self) -> bool {
+        self.jetpack.is_some() || self.root.is_some()
+    }
+
     /// The facts of this machine, unless the options make them irrelevant.
     pub(super) fn here(&self, host: &Host) -> Result<Machine> {
-        if self.jetpack.is_some() || self.root.is_some() {
+        if self.names_a_release() {
             return Ok(Machine::default());
         }
         Ok(gpu::this_machine(host, Depth::Identity)?.0)

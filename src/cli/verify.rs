@@ -1,4 +1,4 @@
-//! `gpusetup verify`: run a build, or any program, on the GPU with JIT off.
+//! `gpusetup verify`: run a build, a Python library or any program on the GPU with JIT off.
 
 use std::ffi::OsString;
 use std::io;
@@ -7,22 +7,29 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use gpusetup_toolchain::Host;
+use serde_json::json;
 
-use super::{output, verify_report};
+use super::{output, python_report, verify_report};
 use crate::failure::{Failure, OnPath, Result, Status};
-use crate::invocation::Invocation;
+use crate::invocation::{Invocation, quote};
 use crate::products::{self, Manifest};
+use crate::python::Library;
 use crate::runner::{Lock, interrupt};
-use crate::verify::{Proof, command, smoke};
+use crate::verify::{Proof, command, python, smoke};
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(60);
+/// CuPy compiles some dozens of kernels in its checks, and a Nano takes seconds for each.
+pub(super) const PYTHON_TIME_LIMIT: Duration = Duration::from_secs(600);
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// A build's folder [default: that of the last build]
     #[arg(conflicts_with = "command")]
     dir: Option<PathBuf>,
-    /// End the program after this many seconds [default: 60]
+    /// Check this Python's CuPy and PyCUDA instead
+    #[arg(long, value_name = "EXE", conflicts_with_all = ["dir", "command"])]
+    python: Option<PathBuf>,
+    /// End the program after this many seconds [default: 60, or 600 with --python]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// A program to check instead of the smoke kernels
@@ -30,7 +37,7 @@ pub(super) struct Args {
     command: Vec<OsString>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let number = text.strip_suffix('s').unwrap_or(text).parse().ok();
     (number.and_then(|number| Duration::try_from_secs_f64(number).ok()))
         .filter(|limit| !limit.is_zero())
@@ -40,6 +47,9 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Args {
     pub(super) fn run(self, host: &Host, as_json: bool) -> Result<Status> {
         let _signals = interrupt::defer();
+        if let Some(python) = &self.python {
+            return verify_python(python, self.timeout.unwrap_or(PYTHON_TIME_LIMIT), host, as_json);
+        }
         let limit = self.timeout.unwrap_or(TIME_LIMIT);
         let proof = Proof::establish(limit)?;
         let Some((program, arguments)) = self.command.split_first() else {
@@ -85,17 +95,56 @@ impl Args {
                 verify_report::smoke_text(&report, proof)
             ))?;
         }
-        Ok(Status::of_check(report.passed))
+        Ok(Status::of_check(report.results.passed))
     }
 }
 
+fn verify_python(program: &Path, limit: Duration, host: &Host, as_json: bool) -> Result<Status> {
+    let interpreter = crate::survey::python::ask_or_refuse(host, Some(program))?;
+    let installed = interpreter.installed()?;
+    let is_installed =
+        |library: &Library| installed.iter().any(|package| library.owns(&package.name));
+    let libraries: Vec<_> = Library::ALL.into_iter().filter(is_installed).collect();
+    if libraries.is_empty() {
+        let program = quote(program);
+        return Err(Failure::cannot(format!("{program} has neither CuPy nor PyCUDA")).hint(format!(
+            "run `gpusetup install cupy --python {program}`, or check a script with `gpusetup verify -- {program} SCRIPT`"
+        )));
+    }
+    let proof = Proof::establish(limit)?;
+    let check = |library| {
+        output::note(&format!("Running {library} on the GPU"));
+        python::Check { python: &interpreter, library, env: &[], limit }.run(&proof, host)
+    };
+    let reports = libraries.into_iter().map(check).collect::<Result<Vec<_>>>()?;
+    let passed = reports.iter().all(|report| report.results.passed);
+    if as_json {
+        output::json(json!({ "passed": passed, "proof": proof, "libraries": reports }))?;
+    } else {
+        let texts: Vec<_> =
+            reports.iter().map(|report| python_report::text(report, &proof)).collect();
+        output::text(&texts.join("\n\n"))?;
+    }
+    Ok(Status::of_check(passed))
+}
+
 fn read_manifest(dir: &Path) -> Result<Manifest> {
-    Manifest::read(dir)?.ok_or_else(|| {
-        Failure::cannot(format!(
+    match Manifest::read(dir)? {
+        Some(Manifest { wheel: Some(_), library, .. }) => Err(Failure::cannot(format!(
+            "{} holds a wheel, which runs only once it is installed",
+            dir.display()
+        ))
+        .hint(format!(
+            "run `gpusetup install {} --from {}`, which also verifies it",
+            quote(library),
+            quote(dir)
+        ))),
+        Some(manifest) => Ok(manifest),
+        None => Err(Failure::cannot(format!(
             "there is no build in {}: it has no {}",
             dir.display(),
             Manifest::NAME
         ))
-        .hint("run `gpusetup build` first, or check a program with `gpusetup verify -- PROGRAM`")
-    })
+        .hint("run `gpusetup build` first, or check a program with `gpusetup verify -- PROGRAM`")),
+    }
 }

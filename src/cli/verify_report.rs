@@ -4,9 +4,11 @@ use serde_json::{Value, json};
 
 use super::output;
 use crate::failure::Status;
+use crate::gpu::probe::Answer;
 use crate::runner::process::Ending;
 use crate::verify::command::{self, Jit};
-use crate::verify::smoke::{self, Check};
+use crate::verify::records::{Check, Results};
+use crate::verify::smoke;
 use crate::verify::{Method, Proof};
 use crate::words;
 
@@ -15,7 +17,7 @@ First: the first call, with loading its kernels and copying its result back. Ste
 whose data stays on the GPU. CPU: the same work on one core. A GPU is slower than NumPy on small
 arrays, where starting a kernel costs more than the work, and when each step copies its data.";
 
-fn time(seconds: f64) -> String {
+pub(super) fn time(seconds: f64) -> String {
     match seconds {
         ..1e-3 => format!("{:.1} us", seconds * 1e6),
         ..1.0 => format!("{:.1} ms", seconds * 1e3),
@@ -23,11 +25,11 @@ fn time(seconds: f64) -> String {
     }
 }
 
-fn row(label: &str, text: impl Into<String>) -> [String; 2] {
+pub(super) fn row(label: &str, text: impl Into<String>) -> [String; 2] {
     [label.to_owned(), text.into()]
 }
 
-fn setting(proof: &Proof) -> Vec<[String; 2]> {
+pub(super) fn setting(proof: &Proof) -> Vec<[String; 2]> {
     let driver = proof.driver.map(|cuda| format!(", driver for CUDA {cuda}")).unwrap_or_default();
     let method = match proof.method {
         Method::JitOff => "JIT and the driver's cache are off; the driver refused a test module",
@@ -38,7 +40,7 @@ fn setting(proof: &Proof) -> Vec<[String; 2]> {
     vec![row("GPU", format!("{} ({}){driver}", proof.gpu.name, proof.gpu.sm)), row("Proof", method)]
 }
 
-fn with_proof(mut report: Value, proof: &Proof) -> Value {
+pub(super) fn with_proof(mut report: Value, proof: &Proof) -> Value {
     report["proof"] = json!(proof);
     report
 }
@@ -47,36 +49,53 @@ pub(super) fn smoke_json(report: &smoke::Report, proof: &Proof) -> Value {
     with_proof(json!(report), proof)
 }
 
-pub(super) fn smoke_text(report: &smoke::Report, proof: &Proof) -> String {
+/// Why nothing ran on a machine whose driver gave this answer.
+pub(super) fn why_not_run(answer: &Answer) -> String {
+    match (&answer.gpu, &answer.error) {
+        (Some(gpu), _) => format!("the GPU here, {}, is {}", gpu.name, gpu.sm),
+        (None, Some(error)) if answer.has_driver => error.clone(),
+        (None, _) => "this machine has no CUDA driver".to_owned(),
+    }
+}
+
+pub(super) fn smoke_text(
+    smoke::Report { results, unrecorded }: &smoke::Report,
+    proof: &Proof,
+) -> String {
     let mut top = setting(proof);
     if let Some((context, first)) =
-        report.context_seconds.zip(report.checks.first().and_then(|check| check.times))
+        results.context_seconds.zip(results.checks.first().and_then(|check| check.times))
     {
         let total = context + first.first_seconds;
         let (ratio, total, context) = (total / context, time(total), time(context));
         top.push(row("Start", format!("first result after {total}, {ratio:.2} times the {context} that a bare context takes")));
     }
-    let heading =
-        ["", "Check", "First", "Steady", "CPU", "GPU against CPU"].map(str::to_owned).to_vec();
-    let checks: Vec<_> = [heading].into_iter().chain(report.checks.iter().map(check_row)).collect();
-
-    let failed = report
-        .checks
-        .iter()
-        .filter_map(|check| Some(format!("{}: {}", check.name, check.error.as_ref()?)));
-    let mut verdict: Vec<_> =
-        failed.chain(report.problems.clone()).map(|problem| format!("FAILED: {problem}")).collect();
-    if report.passed {
-        let count = report.checks.len();
+    let mut verdict = failures(results);
+    if results.passed {
+        let count = results.checks.len();
         verdict.push(format!("{ON_SPEED}\n\nPassed: all {count} results match the CPU's, and nothing was JIT-compiled."));
     }
     verdict.extend(
-        report
-            .unrecorded
-            .iter()
-            .map(|why| format!("note: the manifest does not record this run: {why}")),
+        unrecorded.iter().map(|why| format!("note: the manifest does not record this run: {why}")),
     );
-    [output::table(&top), output::table(&checks), verdict.join("\n")].join("\n\n")
+    [output::table(&top), checks_table(results, "CPU"), verdict.join("\n")].join("\n\n")
+}
+
+/// `peer` is what the GPU is timed against.
+pub(super) fn checks_table(results: &Results, peer: &str) -> String {
+    let heading =
+        ["", "Check", "First", "Steady", peer, &format!("GPU against {peer}")].map(str::to_owned);
+    let rows: Vec<_> =
+        [heading.to_vec()].into_iter().chain(results.checks.iter().map(check_row)).collect();
+    output::table(&rows)
+}
+
+pub(super) fn failures(results: &Results) -> Vec<String> {
+    let failed = results
+        .checks
+        .iter()
+        .filter_map(|check| Some(format!("{}: {}", check.name, check.error.as_ref()?)));
+    failed.chain(results.problems.clone()).map(|problem| format!("FAILED: {problem}")).collect()
 }
 
 fn check_row(check: &Check) -> Vec<String> {

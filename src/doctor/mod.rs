@@ -6,6 +6,7 @@ mod explain;
 mod observations;
 mod variables;
 
+pub(crate) use catalogue::add_swap;
 pub(crate) use checks::{Diagnosis, diagnose};
 pub(crate) use explain::explain;
 pub(crate) use observations::*;

@@ -1,8 +1,10 @@
 //! Reads a product back with the code of `inspect`, to see that it holds just what was asked for.
 
+use std::collections::BTreeSet;
+
 use gpusetup_fatbin::Kind;
 use gpusetup_profiles::{Profiles, Sm};
-use gpusetup_scan::Container;
+use gpusetup_scan::{Container, Contents};
 use gpusetup_toolchain::Target;
 
 use super::Product;
@@ -36,18 +38,20 @@ pub(crate) fn check_device_code(
             )));
         }
     }
-    let mut wanted: Vec<_> = targets.iter().map(|target| (Kind::Cubin, target.sm)).collect();
+    surplus(&contents, targets, ptx)
+        .map_or(Ok(contents.containers.values().sum()), |why| Err(wrong(why)))
+}
+
+/// What the file holds, unless each module has just a cubin for every SM, and PTX only if asked.
+pub(super) fn surplus(contents: &Contents, targets: &[Target], ptx: bool) -> Option<String> {
+    let mut wanted: BTreeSet<_> = targets.iter().map(|target| (Kind::Cubin, target.sm)).collect();
     wanted.extend(targets.last().filter(|_| ptx).map(|target| (Kind::Ptx, target.sm)));
     let is_as_wanted = |container: &Container| {
-        container
-            .codes
-            .iter()
-            .map(|code| (code.kind, Sm::new(code.arch.number)))
-            .eq(wanted.iter().copied())
+        let held = container.codes.iter().map(|code| (code.kind, Sm::new(code.arch.number)));
+        held.collect::<BTreeSet<_>>() == wanted
     };
-    if !contents.containers.keys().all(is_as_wanted) {
-        let held = [Kind::Cubin, Kind::Ptx].map(|kind| inspect::listed(&contents, kind)).concat();
-        return Err(wrong(format!("holds other code than was chosen: {}", held.join(", "))));
-    }
-    Ok(contents.containers.values().sum())
+    (!contents.containers.keys().all(is_as_wanted)).then(|| {
+        let held = [Kind::Cubin, Kind::Ptx].map(|kind| inspect::listed(contents, kind)).concat();
+        format!("holds other code than was chosen: {}", held.join(", "))
+    })
 }

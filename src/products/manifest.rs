@@ -30,6 +30,20 @@ pub(crate) struct Manifest {
     pub files: BTreeMap<String, String>,
     /// The last run of the smoke kernels; none if they have not run on a GPU.
     pub gpu_run: Option<GpuRun>,
+    /// Only for a Python library.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wheel: Option<BuiltWheel>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BuiltWheel {
+    /// Its name among the files.
+    pub file: String,
+    pub version: Version,
+    pub python: Version,
+    /// What the library's build left out.
+    pub missing_modules: Vec<String>,
+    pub patches: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,6 +109,7 @@ impl Manifest {
             targets,
             files: BTreeMap::new(),
             gpu_run: None,
+            wheel: None,
         }
     }
 

@@ -3,6 +3,7 @@
 mod check;
 mod manifest;
 mod publish;
+pub(crate) mod wheels;
 
 use std::ffi::OsString;
 use std::fs;
@@ -10,7 +11,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 pub(crate) use check::check_device_code;
-pub(crate) use manifest::{BuiltTarget, GpuRun, Manifest};
+pub(crate) use manifest::{BuiltTarget, BuiltWheel, GpuRun, Manifest};
 pub(crate) use publish::{Product, check_replaceable, publish};
 
 use crate::failure::Result;

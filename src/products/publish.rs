@@ -73,9 +73,10 @@ impl<'a> Ownership<'a> {
     }
 }
 
-/// Fails if files with these names could not be put in `out`.
+/// Fails if files with these names, from a build of `library`, could not be put in `out`.
 pub(crate) fn check_replaceable(
     out: &Path,
+    library: &str,
     names: impl IntoIterator<Item = impl AsRef<str>>,
 ) -> Result<()> {
     let nearest = out.ancestors().find(|dir| fs::symlink_metadata(dir).is_ok()).unwrap_or(out);
@@ -86,12 +87,20 @@ pub(crate) fn check_replaceable(
     let writable = rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK);
     writable.map_err(std::io::Error::from).on_path("write to", nearest)?;
     let ownership = Ownership::read(out)?;
+    if let Some(other) = ownership.manifests.iter().find(|old| old.library != library) {
+        return Err(Failure::cannot(format!(
+            "{} holds a build of {}, which would be lost",
+            out.display(),
+            other.library
+        ))
+        .hint("build into another folder with --out"));
+    }
     names.into_iter().try_for_each(|name| ownership.check(name.as_ref()))
 }
 
 /// Puts the products and their manifest in `out`, which the caller has locked.
 pub(crate) fn publish(out: &Path, products: &[Product], manifest: &mut Manifest) -> Result<()> {
-    check_replaceable(out, products.iter().map(|product| &product.name))?;
+    check_replaceable(out, &manifest.library, products.iter().map(|product| &product.name))?;
     let ownership = Ownership::read(out)?;
     manifest.files = products.iter().map(|p| (p.name.clone(), files::sha256(&p.content))).collect();
     // The same files have still run where they ran.

@@ -74,12 +74,8 @@ impl Recipe {
             .envs((!self.ptx).then_some((variable::PTX, "0")))
             // It would leave the kernels out.
             .envs([("DOCS_RS", "")]);
-        stages.push(Stage {
-            title: "Building gpusetup-array".to_owned(),
-            notice: None,
-            makes: None,
-            steps: vec![Step::UnpackArraySource(self.source_dir()), Step::Run(cargo)],
-        });
+        let steps = [Step::UnpackArraySource(self.source_dir()), Step::Run(cargo)];
+        stages.push(Stage::new("Building gpusetup-array", steps));
         Plan { stages }
     }
 

@@ -3,6 +3,7 @@
 use gpusetup_profiles::Wheel;
 use gpusetup_toolchain::Compiler;
 
+use super::python::pip::NOT_FOR_THE_USER;
 use super::{Stage, Step};
 use crate::invocation::Invocation;
 
@@ -17,8 +18,7 @@ pub(super) fn stage(compiler: &Compiler, pip: &Invocation) -> Option<Stage> {
         .arg(&partial)
         .arg("--requirement")
         .arg(&requirements)
-        // Settings about the user's own packages, which would stop an install into our folder.
-        .envs([("PIP_USER", "0"), ("PIP_REQUIRE_VIRTUALENV", "0")]);
+        .envs(NOT_FOR_THE_USER);
     Some(Stage {
         title: format!("Fetching {compiler}"),
         notice: Some(format!(
@@ -27,6 +27,7 @@ pub(super) fn stage(compiler: &Compiler, pip: &Invocation) -> Option<Stage> {
             dir.display(),
             download.licence
         )),
+        undo: None,
         makes: Some(compiler.path.clone()),
         steps: vec![
             Step::RemoveDir(partial.clone()),

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -16,6 +16,8 @@ const RECENT_LINES: usize = 500;
 pub(crate) struct Log {
     pub path: PathBuf,
     file: File,
+    /// Where the output of the current command starts.
+    start: u64,
     recent: VecDeque<String>,
 }
 
@@ -36,12 +38,14 @@ impl Log {
         Ok(Self {
             file: File::create(&path).on_path("write", &path)?,
             path,
+            start: 0,
             recent: VecDeque::new(),
         })
     }
 
     pub(crate) fn begin_command(&mut self, command: &str) {
         self.record(&format!("$ {command}"));
+        self.start = self.file.stream_position().unwrap_or(0);
         self.recent.clear();
     }
 
@@ -54,10 +58,11 @@ impl Log {
         self.recent.push_back(line.to_owned());
     }
 
-    /// The whole log, or its end if the disk had no room for that.
+    /// All that the last command printed, or its end if the disk had no room for that.
     pub(crate) fn reader(&mut self) -> impl Read + use<> {
         let end = self.recent().join("\n");
-        let file: Box<dyn Read> = File::open(&self.path)
+        let file: Box<dyn Read> = (File::open(&self.path))
+            .and_then(|mut file| file.seek(SeekFrom::Start(self.start)).map(|_| file))
             .map_or_else(|_| Box::new(io::empty()) as _, |file| Box::new(file) as _);
         file.chain(io::Cursor::new(format!("\n{end}")))
     }

@@ -1,7 +1,7 @@
 //! What only the running machine shows: this user's rights, environment and disks.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gpusetup_machine::{Machine, Root};
 use gpusetup_profiles::Version;
@@ -98,15 +98,8 @@ fn selected(
     ways
 }
 
-fn nearest_existing(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|dir| dir.exists())
-}
-
 fn free_disk(host: &Host) -> Option<(PathBuf, u64)> {
-    let free = |dir: PathBuf| {
-        let disk = rustix::fs::statvfs(nearest_existing(&dir)?).ok()?;
-        Some((dir, disk.f_bavail.saturating_mul(disk.f_frsize)))
-    };
+    let free = |dir: PathBuf| files::free_space(&dir).map(|bytes| (dir, bytes));
     let temporary = host.env.path("TMPDIR").unwrap_or_else(|| "/tmp".into());
     host.cache().into_iter().chain([temporary]).filter_map(free).min_by_key(|(_, free)| *free)
 }
@@ -117,8 +110,7 @@ fn jit_cache(host: &Host) -> Option<JitCache> {
         .path("CUDA_CACHE_PATH")
         .or_else(|| Some(host.env.path("HOME")?.join(".nv/ComputeCache")))?;
     let dir = std::path::absolute(dir).ok()?;
-    let is_writable = nearest_existing(&dir)
-        .is_some_and(|dir| dir.is_dir() && access(dir, Access::WRITE_OK).is_ok());
+    let is_writable = files::is_writable(&dir);
     // The driver's folders have one-digit names. The variable may name one that holds much else.
     let own = ('0'..='9')
         .chain('a'..='f')

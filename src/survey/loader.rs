@@ -16,13 +16,13 @@ const BUILT_IN: [&str; 8] = [
     "/usr/lib/x86_64-linux-gnu",
 ];
 
-pub(super) struct Loader<'a> {
+pub(crate) struct Loader<'a> {
     root: &'a Root,
     dirs: Vec<PathBuf>,
 }
 
 impl<'a> Loader<'a> {
-    pub(super) fn new(root: &'a Root, library_path: Option<&OsStr>) -> Self {
+    pub(crate) fn new(root: &'a Root, library_path: Option<&OsStr>) -> Self {
         let mut dirs: Vec<_> = library_path.into_iter().flat_map(std::env::split_paths).collect();
         let files = root
             .list("/etc/ld.so.conf.d", "")
@@ -36,7 +36,7 @@ impl<'a> Loader<'a> {
         Self { root, dirs }
     }
 
-    pub(super) fn searches(&self, dir: &Path) -> bool {
+    pub(crate) fn searches(&self, dir: &Path) -> bool {
         let real = self.root.resolve(dir);
         real.is_some() && self.dirs.iter().any(|searched| self.root.resolve(searched) == real)
     }

@@ -4,7 +4,7 @@ pub(crate) mod capture;
 mod live;
 mod loader;
 mod packages;
-mod python;
+pub(crate) mod python;
 mod scrub;
 mod system;
 
@@ -14,6 +14,8 @@ use gpusetup_machine::{Machine, Root};
 use gpusetup_profiles::Profiles;
 use gpusetup_toolchain::Host;
 
+pub(crate) use self::loader::Loader;
+pub(crate) use self::system::disk_swap;
 use crate::doctor::Observations;
 use crate::failure::Result;
 use crate::gpu::{self, probe::Depth};
@@ -25,7 +27,7 @@ pub(crate) fn this_machine(
     on_package: &dyn Fn(&str),
 ) -> Result<Observations> {
     let (machine, answer) = gpu::this_machine(host, Depth::Context)?;
-    let loader = loader::Loader::new(&host.root, host.env.get("LD_LIBRARY_PATH"));
+    let loader = Loader::new(&host.root, host.env.get("LD_LIBRARY_PATH"));
     let live = live::observe(host, &machine, answer);
     let mut system = system::observe(&host.root, &machine, &loader);
     live::refine(&mut system, &live, host);
@@ -48,7 +50,7 @@ pub(crate) fn other_root(
     python: Option<&Path>,
     on_package: &dyn Fn(&str),
 ) -> Result<Observations> {
-    let loader = loader::Loader::new(root, None);
+    let loader = Loader::new(root, None);
     let system = system::observe(root, &machine, &loader);
     let reader =
         packages::Reader { root, machine: &machine, loader: &loader, profiles, on_package };

@@ -10,6 +10,7 @@ use gpusetup_toolchain::Target;
 
 use super::loader::Loader;
 use crate::doctor::{MissingLibrary, Package, Python};
+use crate::python::Distribution;
 use crate::{files, inspect};
 
 /// The packages that are builds of one library.
@@ -84,34 +85,13 @@ const FAMILIES: [Family; 8] = [
     },
 ];
 
-/// An installed package, by the name of its metadata folder.
-struct Installed {
-    name: String,
-    version: String,
-    site: PathBuf,
-    metadata: PathBuf,
-}
-
-impl Installed {
-    fn at(metadata: PathBuf) -> Option<Self> {
-        let file_name = metadata.file_name()?.to_str()?;
-        let mut parts = file_name
-            .strip_suffix(".dist-info")
-            .or_else(|| file_name.strip_suffix(".egg-info"))?
-            .split('-');
-        let (name, version) =
-            (parts.next()?.to_lowercase().replace('_', "-"), parts.next()?.to_owned());
-        Some(Self { name, version, site: metadata.parent()?.to_owned(), metadata })
-    }
-
-    fn family(&self) -> Option<&'static Family> {
-        let is_named = |pattern: &&str| {
-            pattern
-                .strip_suffix('*')
-                .map_or(self.name == *pattern, |start| self.name.starts_with(start))
-        };
-        FAMILIES.iter().find(|family| family.packages.iter().any(is_named))
-    }
+fn family_of(package: &Distribution) -> Option<&'static Family> {
+    let is_named = |pattern: &&str| {
+        pattern
+            .strip_suffix('*')
+            .map_or(package.name == *pattern, |start| package.name.starts_with(start))
+    };
+    FAMILIES.iter().find(|family| family.packages.iter().any(is_named))
 }
 
 pub(super) struct Reader<'a> {
@@ -126,13 +106,12 @@ impl Reader<'_> {
     /// `dirs` is Python's search path, on which the first package of a name hides the others.
     pub(super) fn environment(&self, program: &Path, version: Version, dirs: &[PathBuf]) -> Python {
         let mut installed = BTreeMap::new();
-        for package in dirs.iter().flat_map(|dir| self.root.list(dir, "")).filter_map(Installed::at)
-        {
+        for package in Distribution::all(self.root, dirs) {
             installed.entry(package.name.clone()).or_insert(package);
         }
         // PyTorch and CuPy load their own and NVIDIA's libraries by path before anything needs them.
-        let is_loaded_first = |package: &&Installed| {
-            package.family().is_some() || package.name.starts_with("nvidia-")
+        let is_loaded_first = |package: &&Distribution| {
+            family_of(package).is_some() || package.name.starts_with("nvidia-")
         };
         let files: Vec<_> = installed
             .values()
@@ -145,7 +124,7 @@ impl Reader<'_> {
             .map(|path| inspect::file_name(path))
             .collect();
         let packages = files.iter().filter_map(|(package, paths)| {
-            Some(self.package(package, package.family()?, paths, &at_hand))
+            Some(self.package(package, family_of(package)?, paths, &at_hand))
         });
         Python {
             program: program.to_owned(),
@@ -157,14 +136,9 @@ impl Reader<'_> {
     }
 
     /// From the package's list of files, or else from the folder with its name.
-    fn shared_objects(&self, package: &Installed) -> Vec<PathBuf> {
-        let record = self.root.read(package.metadata.join("RECORD")).unwrap_or_default();
-        let mut paths: Vec<_> = record
-            .lines()
-            .filter_map(|line| line.split(',').next())
-            .map(|name| package.site.join(name))
-            .collect();
-        let dir = package.site.join(package.name.split('-').next().unwrap_or_default());
+    fn shared_objects(&self, package: &Distribution) -> Vec<PathBuf> {
+        let mut paths = package.files(self.root);
+        let dir = package.import_dir().join(package.name.split('-').next().unwrap_or_default());
         if let Some(on_host) = self
             .root
             .locate(&dir)
@@ -185,7 +159,7 @@ impl Reader<'_> {
 
     fn package(
         &self,
-        installed: &Installed,
+        installed: &Distribution,
         family: &Family,
         paths: &[PathBuf],
         at_hand: &HashSet<String>,

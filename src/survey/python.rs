@@ -4,6 +4,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use gpusetup_machine::Root;
 use gpusetup_profiles::Version;
 use gpusetup_toolchain::Host;
 
@@ -11,57 +12,75 @@ use super::packages::Reader;
 use crate::doctor::{Python, Seen};
 use crate::failure::{Failure, Result};
 use crate::invocation::Invocation;
+use crate::python::Interpreter;
 use crate::runner::process::{self, Ending};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
-/// Both run on Python 3.6. The first line keeps a `numpy.py` in the current folder from being run.
-const DESCRIBE: &str = "import sys; sys.path = [p for p in sys.path if p]
-import json; print('\\n' + json.dumps(['%d.%d' % sys.version_info[:2], sys.path]))";
+pub(crate) const SYSTEM_PYTHON: &str = "/usr/bin/python3";
+const DESCRIBE: &str = include_str!("describe.py");
+/// The first line keeps a `numpy.py` in the current folder from being run.
 const IMPORT_NUMPY: &str = "import sys; sys.path = [p for p in sys.path if p]
 import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 import numpy";
 
 fn not_a_python(program: &Path) -> Failure {
     Failure::cannot(format!("{} is not a Python that can be used", program.display()))
-        .hint("give --python an interpreter, such as venv/bin/python; with --root, its path inside that root")
+        .hint("give --python an interpreter of 3.6 or later, such as venv/bin/python; with --root, its path inside that root")
 }
 
-/// The named Python, or the one on `PATH`. It is asked where its packages are.
+/// What a Python says of itself; `None` if it is not there, or is no Python 3.6 or later.
+pub(crate) fn ask(host: &Host, name: &Path) -> Result<Option<Interpreter>> {
+    let Some(program) = host.program(name).and_then(|path| std::path::absolute(path).ok()) else {
+        return Ok(None);
+    };
+    let mut described: Option<Interpreter> = None;
+    let invocation = Invocation::new(&program).args(["-B", "-c", DESCRIBE]);
+    process::capture(&invocation, Some(TIME_LIMIT), |line| {
+        described = serde_json::from_str(line).ok().or(described.take());
+    })?;
+    Ok(described.map(|python| Interpreter { program, ..python }))
+}
+
+/// The named Python, or the one on `PATH`.
+pub(crate) fn ask_or_refuse(host: &Host, named: Option<&Path>) -> Result<Interpreter> {
+    let name = named.unwrap_or(Path::new("python3"));
+    ask(host, name)?.ok_or_else(|| not_a_python(name))
+}
+
+/// The packages of the named Python, or of the one on `PATH`.
 pub(super) fn running(host: &Host, named: Option<&Path>, reader: &Reader) -> Result<Seen<Python>> {
     let name = named.unwrap_or(Path::new("python3"));
-    let program = host.program(name);
-    let run = |script, on_line: &mut dyn FnMut(&str)| {
-        let invocation =
-            program.as_ref().map(|program| Invocation::new(program).args(["-c", script]));
-        invocation
-            .map(|invocation| process::capture(&invocation, Some(TIME_LIMIT), on_line))
-            .transpose()
+    let Some(interpreter) = ask(host, name)? else {
+        return named.map_or_else(
+            || Ok(Err("no python3 on PATH runs".to_owned())),
+            |_| Err(not_a_python(name)),
+        );
     };
-    let mut described: Option<(Version, Vec<PathBuf>)> = None;
-    run(DESCRIBE, &mut |line| described = serde_json::from_str(line).ok().or(described.take()))?;
-    let Some((version, dirs)) = described else {
-        return if named.is_some() {
-            Err(not_a_python(name))
-        } else {
-            Ok(Err("no python3 on PATH runs".to_owned()))
-        };
-    };
-    let mut python = reader.environment(name, version, &dirs);
+    let mut python = reader.environment(name, interpreter.version, &interpreter.search_path);
     if python.numpy.is_some() {
-        python.numpy_crashes = match run(IMPORT_NUMPY, &mut |_| ())? {
-            Some(Ending::Exited(status)) => {
-                Some(status.signal() == Some(signal_hook::consts::SIGILL))
-            }
-            _ => None,
+        let import = Invocation::new(&interpreter.program).args(["-c", IMPORT_NUMPY]);
+        python.numpy_crashes = match process::capture(&import, Some(TIME_LIMIT), |_| ())? {
+            Ending::Exited(status) => Some(status.signal() == Some(signal_hook::consts::SIGILL)),
+            Ending::TimedOut(_) => None,
         };
     }
     Ok(Ok(python))
 }
 
-/// The named Python of another root, or its system's. The folders follow from the layout.
+/// The packages of the named Python of another root, or of its system's.
 pub(super) fn on_disk(named: Option<&Path>, reader: &Reader) -> Result<Seen<Python>> {
-    let (root, program) = (reader.root, named.unwrap_or(Path::new("/usr/bin/python3")));
+    let program = named.unwrap_or(Path::new(SYSTEM_PYTHON));
+    match layout(reader.root, named) {
+        Some((version, dirs)) => Ok(Ok(reader.environment(program, version, &dirs))),
+        None if named.is_some() => Err(not_a_python(program)),
+        None => Ok(Err("this root has no Python".to_owned())),
+    }
+}
+
+/// The version and the search path of a Python that is not run. Both follow from its folders.
+pub(crate) fn layout(root: &Root, named: Option<&Path>) -> Option<(Version, Vec<PathBuf>)> {
+    let program = named.unwrap_or(Path::new(SYSTEM_PYTHON));
     let version_in = |path: &Path| {
         Version::leading(path.file_name()?.to_str()?.strip_prefix("python")?)
             .filter(|version| version.part(1) > 0)
@@ -88,21 +107,15 @@ pub(super) fn on_disk(named: Option<&Path>, reader: &Reader) -> Result<Seen<Pyth
             .flat_map(|prefix| root.list(prefix.join("lib"), "python3."))
             .find_map(|dir| version_in(&dir))
     };
-    let Some(version) = root.resolve(program).map_or_else(
+    let version = root.resolve(program).map_or_else(
         || by_folder().filter(|_| named.is_none()),
         |real| version_in(&real).or_else(by_folder),
-    ) else {
-        return if named.is_some() {
-            Err(not_a_python(program))
-        } else {
-            Ok(Err("this root has no Python".to_owned()))
-        };
-    };
+    )?;
     let libraries = prefixes.iter().flat_map(|prefix| {
         [format!("lib/python{version}"), "lib/python3".to_owned()].map(|lib| prefix.join(lib))
     });
     let dirs: Vec<_> = libraries
         .flat_map(|lib| ["site-packages", "dist-packages"].map(|site| lib.join(site)))
         .collect();
-    Ok(Ok(reader.environment(program, version, &dirs)))
+    Some((version, dirs))
 }

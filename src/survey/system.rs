@@ -16,7 +16,7 @@ pub(super) fn observe(root: &Root, machine: &Machine, loader: &Loader) -> System
     let mut installed: Vec<_> = machine.toolkits.iter().collect();
     installed.sort_by_key(|toolkit| Some(&toolkit.dir) != selected.as_ref());
     let has_nvcc = |dir: &Path| root.resolve(dir.join("bin/nvcc")).is_some();
-    let (disk_swap, zram) = swap(&root.read("/proc/swaps").unwrap_or_default());
+    let (disk_swap, zram) = swap(root);
     System {
         docker: docker(root),
         image_l4t: machine.container.as_ref().and_then(|_| gpusetup_machine::packaged_l4t(root)),
@@ -105,8 +105,13 @@ fn compat(root: &Root, loader: &Loader) -> Vec<(std::path::PathBuf, Cuda, bool)>
     root.list("/usr/local", "cuda-").into_iter().filter_map(in_toolkit).collect()
 }
 
+pub(crate) fn disk_swap(root: &Root) -> u64 {
+    swap(root).0
+}
+
 /// The bytes of swap on disk, and in zram.
-fn swap(table: &str) -> (u64, u64) {
+fn swap(root: &Root) -> (u64, u64) {
+    let table = root.read("/proc/swaps").unwrap_or_default();
     let total = |in_zram: bool| {
         let lines = table.lines().filter(|line| line.starts_with("/dev/zram") == in_zram);
         let sizes = lines.filter_map(|line| line.split_whitespace().nth(2)?.parse::<u64>().ok());

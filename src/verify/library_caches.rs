@@ -1,7 +1,7 @@
 //! Counts the kernels that CuPy and PyCUDA compile themselves, by what they add to their caches.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use gpusetup_machine::Environment;
@@ -41,14 +41,19 @@ impl LibraryCache {
 
     /// With their times, since CuPy writes some kernels again in every run.
     fn kernels(&self) -> Option<HashSet<(PathBuf, Option<SystemTime>)>> {
-        let mut paths = files::all_under(self.dir.as_ref()?);
-        paths.retain(|path| {
-            path.extension().is_some_and(|ending| ending == "cubin" || ending == "ltoir")
-        });
+        let paths = kernel_files(self.dir.as_ref()?);
         let with_time = |path: PathBuf| {
             let time = path.metadata().and_then(|metadata| metadata.modified()).ok();
             (path, time)
         };
         Some(paths.into_iter().map(with_time).collect())
     }
+}
+
+pub(super) fn kernel_files(cache: &Path) -> Vec<PathBuf> {
+    let mut paths = files::all_under(cache);
+    paths.retain(|path| {
+        path.extension().is_some_and(|ending| ending == "cubin" || ending == "ltoir")
+    });
+    paths
 }

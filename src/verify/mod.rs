@@ -3,6 +3,8 @@
 pub(crate) mod command;
 mod library_caches;
 mod proof;
+pub(crate) mod python;
+pub(crate) mod records;
 pub(crate) mod smoke;
 
 pub(crate) use proof::{Method, Proof};

@@ -8,7 +8,7 @@ use gpusetup_profiles::Cuda;
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::failure::{Failure, OnPath, Result};
+use crate::failure::{Failure, Result};
 use crate::files;
 use crate::gpu::contact::Contact;
 use crate::gpu::probe::{Depth, Gpu, PtxLoad};
@@ -45,8 +45,7 @@ pub(super) struct Trap {
 
 impl Trap {
     pub(super) fn new(method: Method) -> Result<Self> {
-        let dir = tempfile::Builder::new().prefix("gpusetup-").tempdir();
-        Ok(Self { method, dir: dir.on_path("create a folder in", &std::env::temp_dir())? })
+        Ok(Self { method, dir: files::temporary_dir()? })
     }
 
     pub(super) fn env(&self) -> Vec<(&'static str, OsString)> {

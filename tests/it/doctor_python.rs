@@ -1,14 +1,17 @@
 //! What `gpusetup doctor` reads from a Python environment.
 
 use crate::doctor::ids;
-use crate::support::Sandbox;
 use crate::support::device_code::{cubin, fatbin, library};
+use crate::support::{Sandbox, python};
 
 const SITE: &str = "root/venv/lib/python3.10/site-packages";
 
 /// An Orin with JetPack 6.2 and a virtual environment, whose Python leaves a mark if it is run.
 fn orin() -> Sandbox {
     let sandbox = Sandbox::new();
+    let description = python::description(
+        r#"{"version": "3.10", "search_path": ["/venv/lib/python3.10/site-packages"]}"#,
+    );
     sandbox
         .jetson("root", "tegra234", "36.4.3")
         .write("root/usr/local/cuda/version.txt", "CUDA Version 12.6.0")
@@ -16,7 +19,7 @@ fn orin() -> Sandbox {
         .write("root/etc/ld.so.conf.d/cuda.conf", "/usr/local/cuda/lib64\n")
         .script(
             "root/venv/bin/python",
-            r#"touch ran; case "$2" in *numpy) eval "$ON_NUMPY" ;; *) echo '["3.10", ["/venv/lib/python3.10/site-packages"]]' ;; esac"#,
+            &format!(r#"touch ran; case "$2" in *numpy) eval "$ON_NUMPY" ;; *) echo '{description}' ;; esac"#),
         );
     sandbox
 }

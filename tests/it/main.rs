@@ -4,6 +4,7 @@
 
 mod build_failures;
 mod build_plan;
+mod build_wheel;
 mod capture;
 mod doctor;
 mod doctor_python;
@@ -12,8 +13,12 @@ mod flags;
 mod gpu;
 mod gpu_inspect;
 mod inspect;
+mod install;
+mod install_plan;
 mod real;
 mod slow;
 mod slow_inspect;
+mod slow_python;
 mod support;
 mod verify;
+mod verify_python;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gpusetup_machine::Machine;
-use gpusetup_profiles::{CompilerKind, Download, Sm, Toolkit};
+use gpusetup_profiles::{CompilerKind, Cuda, Download, Profiles, Sm, Toolkit};
 
 use crate::{Compiler, Host, Refusal, Target, host_compiler, nvcc, variable};
 
@@ -87,6 +87,27 @@ impl<'a> Chooser<'a> {
         Err(Refusal { cause: lines.join("\n  "), hints: self.ways_out(&target, &misfits) })
     }
 
+    /// One installed nvcc for all the targets, as a library's own build needs.
+    pub fn one_installed_for(mut self, targets: &[Target]) -> Result<Compiler, Refusal> {
+        self.downloads.clear();
+        let serves_all = |choice: &Choice| {
+            targets
+                .iter()
+                .all(|target| target.is_served_by(choice.compiler.cuda, &self.host.profiles))
+        };
+        let choices = targets
+            .iter()
+            .map(|target| self.choose(target.clone()))
+            .collect::<Result<Vec<_>, _>>()?;
+        choices.into_iter().find(serves_all).map(|choice| choice.compiler).ok_or_else(|| {
+            let sms = Sm::join(targets.iter().map(|target| target.sm), " and ");
+            Refusal::new(
+                format!("no one nvcc here can build for {sms}"),
+                "build for each apart, with --arch",
+            )
+        })
+    }
+
     fn fit(&self, candidate: &Compiler, target: &Target) -> Result<Compiler, Misfit> {
         let toolkit = self.host.profiles.toolkit(candidate.cuda).ok_or(Misfit::Unlisted)?;
         suits(toolkit, target)?;
@@ -159,6 +180,13 @@ fn stock_jetpack(host: &Host, sm: Sm, toolkit: &Toolkit) -> Option<u32> {
     let mut releases = host.profiles.releases_for(sm);
     let release = releases.rfind(|row| row.cuda.is_some_and(|cuda| cuda <= toolkit.cuda))?;
     Some(release.jetpack.as_ref()?.part(0))
+}
+
+impl Target {
+    /// Whether this toolkit knows the GPU, and makes code that the driver loads.
+    pub fn is_served_by(&self, cuda: Cuda, profiles: &Profiles) -> bool {
+        profiles.toolkit(cuda).is_some_and(|toolkit| suits(toolkit, self).is_ok())
+    }
 }
 
 fn suits(toolkit: &Toolkit, target: &Target) -> Result<(), Misfit> {

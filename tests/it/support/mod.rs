@@ -2,6 +2,7 @@
 
 pub(crate) mod device_code;
 pub(crate) mod nvidia;
+pub(crate) mod python;
 mod sandbox;
 
 use std::path::Path;

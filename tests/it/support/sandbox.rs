@@ -9,8 +9,10 @@ use std::process::Command;
 
 use super::{GPUSETUP, Ran, device_code, run, write};
 
-const SYSTEM_TOOLS: [&str; 10] =
-    ["sh", "cat", "cp", "mkdir", "mv", "rm", "setsid", "sleep", "touch", "true"];
+const SYSTEM_TOOLS: [&str; 14] = [
+    "sh", "cat", "cp", "gzip", "ln", "mkdir", "mv", "patch", "rm", "setsid", "sleep", "tar",
+    "touch", "true",
+];
 
 /// Copies the prepared smoke program to where a real build leaves it, after `$BEFORE_BUILD`.
 const CARGO: &str = r#"

@@ -1,0 +1,113 @@
+//! The rows on Python and its GPU libraries.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use crate::{Cuda, Profiles, Sm, Version};
+
+/// The oldest and the newest of a run of versions.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Span<T>(pub T, pub T);
+
+impl<T: Ord> Span<T> {
+    /// Whether `value` is one of the ends, or between them.
+    pub fn contains(&self, value: &T) -> bool {
+        (&self.0..=&self.1).contains(&value)
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Span<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} to {}", self.0, self.1)
+    }
+}
+
+/// What holds for the Pythons from one version up to that of the next row.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Python {
+    pub(crate) from: Version,
+    /// The pip that builds use, and installs where the user's is too old.
+    pub pip: Version,
+    /// The hash of its wheel.
+    pub pip_sha256: String,
+    /// Limits on a NumPy that gpusetup installs, such as `<1.24`.
+    pub numpy: Option<String>,
+}
+
+/// A release of a Python GPU library.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Package {
+    pub(crate) library: String,
+    /// Its version.
+    pub version: Version,
+    /// The Pythons that it runs on.
+    pub python: Span<Version>,
+    /// The toolkits that it supports.
+    pub cuda: Span<Cuda>,
+    /// The releases of NumPy that it works with, such as `>=1.17,<1.24`.
+    pub numpy: String,
+    /// What else it needs in order to run.
+    #[serde(default)]
+    pub requires: Vec<String>,
+    /// The GPUs on which it goes wrong.
+    #[serde(default)]
+    pub not_for: Vec<Sm>,
+    #[serde(default)]
+    wheels: Vec<OfficialWheel>,
+    /// How to build it, if its source is published.
+    pub source: Option<Source>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OfficialWheel {
+    name: String,
+    cuda: Span<Cuda>,
+    cpus: Vec<String>,
+}
+
+/// A source distribution, and what building it takes.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    /// The hash of the archive.
+    pub sha256: String,
+    /// The packages of its build environment.
+    pub requires: Vec<String>,
+    /// The modules that its build leaves out when their libraries are missing.
+    #[serde(default)]
+    pub optional_modules: Vec<String>,
+    /// The memory that one job needs.
+    pub memory_mib: u32,
+    /// What each further job adds; none if the build runs only one.
+    pub further_job_mib: Option<std::num::NonZero<u32>>,
+    /// The room that the build needs on disk.
+    pub disk_mib: u32,
+}
+
+impl Package {
+    /// The name of the wheel that its makers publish for this toolkit and CPU.
+    pub fn official_wheel(&self, cuda: Cuda, cpu: &str) -> Option<&str> {
+        let fits = |wheel: &&OfficialWheel| {
+            wheel.cuda.contains(&cuda) && wheel.cpus.iter().any(|listed| listed == cpu)
+        };
+        self.wheels.iter().find(fits).map(|wheel| wheel.name.as_str())
+    }
+}
+
+impl Profiles {
+    /// The row that covers this version of Python.
+    pub fn python(&self, version: &Version) -> Option<&Python> {
+        self.pythons.iter().filter(|row| row.from <= *version).max_by_key(|row| &row.from)
+    }
+
+    /// The listed releases of a library, oldest first.
+    pub fn packages(&self, library: &str) -> Vec<&Package> {
+        let mut rows: Vec<_> = self.packages.iter().filter(|row| row.library == library).collect();
+        rows.sort_by_key(|row| &row.version);
+        rows
+    }
+}

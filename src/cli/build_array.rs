@@ -1,0 +1,142 @@
+//! `gpusetup build array`: choose, plan, run, read the product back, publish it, and run it if we can.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gpusetup_machine::Machine;
+use gpusetup_toolchain::{Chooser, Fetching, Host, variable};
+use serde_json::json;
+
+use super::work::WorkArgs;
+use super::{build_summary, output, plan, verify};
+use crate::array_source;
+use crate::doctor::Setting;
+use crate::failure::{Failure, OnPath, Result, Status};
+use crate::gpu::{self, probe::Depth};
+use crate::install::Worker;
+use crate::products::{self, BuiltTarget, CRATE, Manifest, Product, SMOKE};
+use crate::recipe::array::{self, Recipe};
+use crate::runner::{Lock, Log, interrupt, tools};
+use crate::verify::{Proof, smoke};
+
+const LIBRARY: &str = "array";
+
+pub(super) fn run(
+    work: &WorkArgs,
+    out: PathBuf,
+    ptx: bool,
+    host: &Host,
+    as_json: bool,
+) -> Result<Status> {
+    let rust = tools::rust(host)?;
+    let (machine, answer) = gpu::this_machine(host, Depth::Identity)?;
+    let recipe = recipe(work, ptx, host, &machine, rust)?;
+    check_out(&out, &recipe)?;
+    let targets = recipe.choices.iter().map(|choice| BuiltTarget::new(choice, &host.profiles));
+    let mut manifest = Manifest::new(LIBRARY, &recipe.rust_target, targets.collect(), ptx);
+    output::note(&build_summary::choices(&recipe, &manifest, &host.profiles));
+    if work.dry_run {
+        let comments = [
+            format!("That makes {}", recipe.program().display()),
+            format!(
+                "gpusetup then checks it and puts it, the crate and a manifest in {}",
+                out.display()
+            ),
+        ];
+        return plan::print(
+            &recipe.plan(),
+            &comments,
+            json!({ "targets": manifest.targets }),
+            as_json,
+        );
+    }
+
+    let _cache = Lock::acquire(&recipe.cache.join("array"), plan::announce_wait)?;
+    let mut log = Log::start(&recipe.cache.join("logs"))?;
+    let setting = Setting::of_targets(&recipe.targets());
+    plan::carry_out(&recipe.plan(), &mut log, &setting, &mut Worker::new(host))
+        .map_err(|failure| failure.hint(format!("nothing in {} has changed", out.display())))?;
+    let products = collect(&recipe)?;
+    let modules =
+        products::check_device_code(&products[0], &recipe.targets(), ptx, &host.profiles)?;
+    interrupt::check()?;
+    let _out = Lock::acquire(&out, plan::announce_wait)?;
+    products::publish(&out, &products, &mut manifest)?;
+    products::remember_last(&recipe.cache, &out)?;
+
+    let verification = match &answer.gpu {
+        Some(gpu) if smoke::is_for(&manifest, gpu.sm, &host.profiles) => {
+            output::note("Running the smoke kernels with JIT off");
+            let run = |proof| {
+                Ok((
+                    smoke::run(&out, &mut manifest, &proof, &host.profiles, verify::TIME_LIMIT)?,
+                    proof,
+                ))
+            };
+            Some(Proof::establish(verify::TIME_LIMIT).and_then(run))
+        }
+        _ => None,
+    };
+    interrupt::check()?;
+    let summary = build_summary::Summary {
+        recipe,
+        manifest,
+        out,
+        modules,
+        log: log.path,
+        answer,
+        verification,
+    };
+    summary.print(&host.profiles, as_json)
+}
+
+fn recipe(
+    work: &WorkArgs,
+    ptx: bool,
+    host: &Host,
+    machine: &Machine,
+    rust: tools::Rust,
+) -> Result<Recipe> {
+    let targets = work.targets(host, machine)?;
+    let cache = host.cache()?;
+    let fetching = if work.offline { Fetching::Offline } else { Fetching::Allowed };
+    let chooser = Chooser::new(host, machine, work.nvcc.as_deref(), fetching)?;
+    let choices =
+        targets.into_iter().map(|target| chooser.choose(target)).collect::<Result<Vec<_>, _>>()?;
+    let needs_pip = choices.iter().any(|choice| choice.compiler.missing.is_some());
+    Ok(Recipe {
+        choices,
+        ptx,
+        offline: work.offline,
+        jobs: work.jobs().unwrap_or_else(|| array::jobs(machine.memory)),
+        cache,
+        profiles: host.env.path(variable::PROFILES).and_then(|dir| std::path::absolute(dir).ok()),
+        cargo: rust.cargo,
+        rust_target: rust.host,
+        pip: needs_pip.then(|| tools::pip(host)).transpose()?,
+    })
+}
+
+/// Refuses a folder now that would be refused after the build.
+fn check_out(out: &Path, recipe: &Recipe) -> Result<()> {
+    if out.starts_with(recipe.cache.join("array")) {
+        return Err(Failure::cannot(format!("{} is gpusetup's own work folder", out.display()))
+            .hint("name another with --out"));
+    }
+    let in_crate = array_source::names().map(|name| format!("{CRATE}/{name}"));
+    products::check_replaceable(out, LIBRARY, in_crate.chain([SMOKE.to_owned()]))
+}
+
+/// The smoke program, then the crate's files as cargo left them.
+fn collect(recipe: &Recipe) -> Result<Vec<Product>> {
+    let in_crate = array_source::names()
+        .map(|name| (format!("{CRATE}/{name}"), recipe.source_dir().join(name)));
+    let read = |(name, path): (String, PathBuf)| {
+        Ok(Product {
+            content: fs::read(&path).on_path("read", &path)?,
+            is_program: name == SMOKE,
+            name,
+        })
+    };
+    [(SMOKE.to_owned(), recipe.program())].into_iter().chain(in_crate).map(read).collect()
+}

@@ -1,0 +1,143 @@
+//! `gpusetup build cupy` and `build pycuda`: a wheel from source, in a folder that installs offline.
+
+use std::path::Path;
+
+use gpusetup_profiles::Sm;
+use gpusetup_toolchain::Host;
+use serde_json::json;
+
+use super::work::WorkArgs;
+use super::{build_summary, install_summary, output, plan};
+use crate::doctor::Setting;
+use crate::failure::{Failure, Result, Status};
+use crate::install::{self, Place, Worker};
+use crate::invocation::{Invocation, quote};
+use crate::products::wheels::{Bundle, DEPENDENCIES};
+use crate::products::{self, Manifest};
+use crate::python::Library;
+use crate::recipe::python::{Build, Situation};
+use crate::recipe::{Plan, Stage, Step, Task};
+use crate::runner::Log;
+
+pub(super) fn run(
+    library: Library,
+    work: &WorkArgs,
+    out: &Path,
+    ptx: bool,
+    host: &Host,
+    as_json: bool,
+) -> Result<Status> {
+    let (options, (place, _)) = (work.options(ptx)?, work.place(library, host)?);
+    let _lock = work.lock(host)?;
+    let situation = work.situation(&place)?;
+    let selection = work.select(library, &situation, None, true, &host.profiles)?;
+    let build = Build::new(&situation, &selection, &options, &host.profiles)?;
+    let plan = Plan { stages: stages(&build, Some(out), &place)? };
+    output::note(&install_summary::choices(&situation, &selection, &how(&build)));
+    if work.dry_run {
+        let fields = json!({ "targets": build.manifest().targets, "package": install_summary::package(&situation, &selection), "notes": install_summary::notes(&situation, &selection) });
+        return plan::print(&plan, &[], fields, as_json);
+    }
+
+    let mut log = Log::start(&host.cache()?.join("logs"))?;
+    plan::carry_out(&plan, &mut log, &setting(&situation), &mut Worker::new(host))
+        .map_err(|failure| failure.hint(format!("nothing in {} has changed", out.display())))?;
+    let bundle = Bundle::open(out, library)?;
+    if as_json {
+        let (out, log) = (out.to_string_lossy(), log.path.to_string_lossy());
+        output::json(
+            json!({ "out": out, "log": log, "manifest": bundle.manifest, "verification": null }),
+        )?;
+    } else {
+        output::text(&summary(&bundle, library, &log.path, host))?;
+    }
+    Ok(Status::FINE)
+}
+
+pub(super) fn setting(situation: &Situation) -> Setting {
+    Setting {
+        python: Some(quote(&situation.python.program)),
+        ..Setting::of_targets(&situation.targets)
+    }
+}
+
+/// The earlier build of just this, if the cache has it whole.
+pub(super) fn cached(build: &Build) -> Option<Bundle> {
+    Bundle::open(&build.bundle(), build.selection.library).ok().filter(|_| build.situation.is_here)
+}
+
+pub(super) fn how(build: &Build) -> String {
+    let compiler = build.compiler;
+    match cached(build) {
+        Some(bundle) => format!("built earlier, in {}", bundle.dir.display()),
+        None => format!("from source, with {compiler} at {}", compiler.path.display()),
+    }
+}
+
+/// What it takes to have the wheel in the cache, and in `out`. All that would stop it is refused now.
+pub(super) fn stages(build: &Build, out: Option<&Path>, place: &Place) -> Result<Vec<Stage>> {
+    if let Some(out) = out {
+        if out.starts_with(&build.situation.cache) {
+            return Err(Failure::cannot(format!(
+                "{} is gpusetup's own work folder",
+                out.display()
+            ))
+            .hint("name another with --out"));
+        }
+        products::check_replaceable(out, build.selection.library.name(), [""; 0])?;
+    }
+    let mut stages = Vec::new();
+    if cached(build).is_none() {
+        install::check_build(build, place.host, place.root.as_ref().map(|board| &board.root))?;
+        stages = build.stages()?;
+    }
+    stages.extend(out.map(|out| {
+        let publish = Task::Publish { from: build.bundle(), to: out.to_owned() };
+        Stage::new(format!("Putting the wheel in {}", out.display()), [Step::Own(publish)])
+    }));
+    Ok(stages)
+}
+
+fn summary(bundle: &Bundle, library: Library, log: &Path, host: &Host) -> String {
+    let Bundle { dir, manifest, wheel } = bundle;
+    let has_kernels = library.has_kernels();
+    let ptx =
+        manifest.ptx.map_or("no PTX".to_owned(), |sm| format!("PTX for {}", sm.virtual_name()));
+    let holds = if has_kernels {
+        format!("native code for {} and {ptx}", Sm::join(manifest.sms(), ", "))
+    } else {
+        "no kernels, so it serves any GPU".to_owned()
+    };
+    let rows = [
+        [format!("  {}", wheel.file), holds],
+        [
+            format!("  {DEPENDENCIES}/"),
+            "the wheels that it needs, and a pip that can install them".to_owned(),
+        ],
+        [format!("  {}", Manifest::NAME), "what was built, and with what".to_owned()],
+        ["  (log)".to_owned(), log.display().to_string()],
+    ];
+    let loading = manifest.targets.iter().filter(|_| has_kernels).map(|target| {
+        format!(
+            "The {} code loads on {}.",
+            target.sm,
+            build_summary::loads_on(target, &host.profiles)
+        )
+    });
+    let install = Invocation::new("gpusetup")
+        .args(["install", library.name(), "--offline", "--from"])
+        .arg(dir);
+    let next = format!(
+        "\nIt has NOT run on a GPU. To install and verify it on any {} machine with Python {} and this CUDA,\n\
+         copy the folder there and run:\n    {install}",
+        manifest.cpu(),
+        wheel.python
+    );
+    let lines = [format!("Built in {}", dir.display()), output::table(&rows)].into_iter();
+    lines
+        .chain(loading)
+        .chain(install_summary::missing_modules(wheel))
+        .chain([next])
+        .collect::<Vec<_>>()
+        .join("\n")
+}

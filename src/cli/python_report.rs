@@ -1,0 +1,70 @@
+//! The outcome of running CuPy or PyCUDA on the GPU, as text.
+
+use super::output;
+use super::verify_report::{self, row, time};
+use crate::recipe::python::Recipe;
+use crate::verify::{Proof, python::Report};
+use crate::words::count;
+
+const ON_SPEED: &str = "\
+First: the first call with an empty kernel cache, and copying its result back. Steady: a later call
+whose data stays on the GPU.";
+
+pub(super) fn text(report: &Report, proof: &Proof) -> String {
+    let (library, results) = (report.library, &report.results);
+    let mut top =
+        vec![row(&library.to_string(), format!("{} {}", report.distribution, report.version))];
+    top.extend(verify_report::setting(proof));
+    top.extend(
+        results.context_seconds.map(|seconds| {
+            row("Start", format!("{} to import it and reach the GPU", time(seconds)))
+        }),
+    );
+    if !results.checks.is_empty() {
+        top.push(row("It compiled", compiled(report)));
+        top.push(row("Driver JIT", driver_jit(report)));
+    }
+    let mut parts = vec![output::table(&top)];
+    parts.extend(
+        (!results.checks.is_empty()).then(|| verify_report::checks_table(results, "NumPy")),
+    );
+    if results.passed {
+        let results = count(results.checks.len(), "result");
+        parts.extend([ON_SPEED, Recipe::of(library).at_run_time].map(str::to_owned));
+        parts.push(format!("Passed: {results} from the GPU, as NumPy gives."));
+    } else {
+        let causes =
+            report.findings.iter().map(|finding| format!("{}\n{}", finding.message, finding.fix));
+        let hints = causes.chain(report.hints.clone()).map(|hint| format!("hint: {hint}"));
+        parts.push(
+            verify_report::failures(results)
+                .into_iter()
+                .chain(hints)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        );
+    }
+    parts.join("\n\n")
+}
+
+fn compiled(report: &Report) -> String {
+    let kernels = count(report.compiled_kernels, "kernel");
+    match report.ptx_kernels {
+        0 => format!("{kernels} of its own"),
+        ptx => format!("{kernels} of its own, {ptx} of them only as far as PTX"),
+    }
+}
+
+fn driver_jit(report: &Report) -> String {
+    let cause =
+        if report.ptx_kernels > 0 { "to finish that PTX" } else { "for NVIDIA's libraries" };
+    match (report.driver_modules, report.needed_jit.as_slice()) {
+        (0, []) => "none".to_owned(),
+        (modules, []) => format!("{}, {cause}", count(modules, "module")),
+        (modules, failed) => format!(
+            "{}, {cause}; the times are from a second run with JIT on, since these failed without: {}",
+            count(modules, "module"),
+            failed.join("; ")
+        ),
+    }
+}

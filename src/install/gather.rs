@@ -1,0 +1,222 @@
+//! Looks at the machine, or at what is known of another, and writes down the situation.
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use gpusetup_machine::{Machine, Root};
+use gpusetup_profiles::{Cuda, JETSON_CPU, Series};
+use gpusetup_toolchain::{Host, Target};
+
+use super::preflight::{self, INSTALL_TOOLKIT};
+use super::toolkit;
+use crate::failure::{Failure, Result};
+use crate::python::{Distribution, Interpreter, Library};
+use crate::recipe::python::Situation;
+use crate::survey::capture::NamedRoot;
+use crate::survey::python::{self, SYSTEM_PYTHON};
+
+/// The fewest of any Jetson.
+const BOARD_CORES: usize = 4;
+/// Ubuntu's.
+const BOARD_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+/// What the options say of the place to work in.
+pub(crate) struct Place<'a> {
+    pub host: &'a Host,
+    /// This machine.
+    pub machine: Machine,
+    pub has_driver: bool,
+    pub targets: Vec<Target>,
+    /// `--root`.
+    pub root: Option<NamedRoot>,
+    /// Whether `--root` or `--jetpack` is given.
+    pub is_named: bool,
+    pub python: Option<&'a Path>,
+    pub nvcc: Option<&'a Path>,
+    pub library: Library,
+}
+
+impl Place<'_> {
+    /// gpusetup's folder for work on Python libraries.
+    pub(crate) fn cache(host: &Host) -> Result<PathBuf> {
+        Ok(host.cache()?.join("python"))
+    }
+
+    /// A named board stands for itself, unless this machine has a Python and a toolkit to do its work.
+    pub(crate) fn situation(&self) -> Result<Situation> {
+        if !self.is_named {
+            return self.here(python::ask_or_refuse(self.host, self.python)?);
+        }
+        let local = match self.python {
+            Some(named)
+                if self.root.as_ref().is_some_and(|board| board.root.resolve(named).is_some()) =>
+            {
+                None
+            }
+            Some(named) => Some(python::ask_or_refuse(self.host, Some(named))?),
+            None => python::ask(self.host, Path::new("python3"))?.filter(|found| {
+                found.cpu == JETSON_CPU
+                    && self
+                        .series()
+                        .is_some_and(|series| series.python.as_ref() == Some(&found.version))
+            }),
+        };
+        match local.clone().map(|python| self.here(python)).transpose()? {
+            Some(here) if here.toolkit.is_some() => Ok(here),
+            _ => self.elsewhere(local),
+        }
+    }
+
+    fn series(&self) -> Option<&Series> {
+        self.host.profiles.series(self.targets.first()?.l4t.as_ref()?)
+    }
+
+    /// The CUDA that comes with the target's JetPack, or else the newest that its driver knows.
+    fn stock_cuda(&self) -> Result<Cuda> {
+        let of_target = |target: &Target| {
+            let of_release =
+                target.l4t.as_ref().and_then(|l4t| self.host.profiles.least_driver(l4t));
+            of_release.or(target.known_driver())
+        };
+        self.targets.iter().filter_map(of_target).min().ok_or_else(|| {
+            Failure::cannot(
+                "no CUDA toolkit for the target is installed, and its driver is unknown",
+            )
+            .hint("name the board's release with --jetpack, or a toolkit with CUDA_PATH")
+        })
+    }
+
+    fn here(&self, python: Interpreter) -> Result<Situation> {
+        let host = self.host;
+        let (found, compiler) = toolkit::here(host, &self.machine, self.nvcc, &self.targets)?;
+        let installed = python.installed()?;
+        let mut from_pip =
+            installed.iter().filter(|package| package.name.starts_with("nvidia-cuda-nvrtc"));
+        let from_pip = from_pip.find_map(|package| Cuda::leading(&package.version));
+        let (cuda, toolkit) = found.unzip();
+        let notes =
+            (cuda.or(from_pip).is_none()).then(|| no_toolkit(self.library)).into_iter().collect();
+        Ok(Situation {
+            is_here: true,
+            targets: self.targets.clone(),
+            python,
+            installed,
+            cuda: cuda.or(from_pip).map_or_else(|| self.stock_cuda(), Ok)?,
+            toolkit,
+            compiler,
+            default_gxx: host.program("g++"),
+            has_driver: self.has_driver,
+            memory: self.machine.memory,
+            cores: std::thread::available_parallelism().map_or(1, NonZero::get),
+            lists: Situation::LISTS
+                .into_iter()
+                .filter_map(|name| Some((name, host.env.get(name)?.to_owned())))
+                .collect(),
+            cache: Self::cache(host)?,
+            notes,
+        })
+    }
+
+    fn elsewhere(&self, local: Option<Interpreter>) -> Result<Situation> {
+        let (profiles, targets) = (&self.host.profiles, &self.targets);
+        let board = self.root.as_ref().map(|board| (&board.root, &board.machine));
+        let installed_cuda = board
+            .and_then(|(root, machine)| toolkit::suitable(root, [], machine, targets, profiles));
+        let mut notes = vec![format!(
+            "This plan is for another machine, whose tools were not checked; the paths in it are examples. \
+             There, run `gpusetup install {}`",
+            self.library.name()
+        )];
+        notes.extend(
+            (board.is_some() && installed_cuda.is_none()).then(|| no_toolkit(self.library)),
+        );
+        let cuda = installed_cuda.map_or_else(|| self.stock_cuda(), |(cuda, _)| Ok(cuda))?;
+        let (found, compiler) = toolkit::elsewhere(board, cuda, targets, profiles);
+        let (python, installed) = match local {
+            Some(python) => {
+                let installed = python.installed()?;
+                (Interpreter { cpu: self.board_cpu().to_owned(), ..python }, installed)
+            }
+            None => self.board_python(board.map(|(root, _)| root), &mut notes)?,
+        };
+        Ok(Situation {
+            is_here: false,
+            targets: targets.clone(),
+            python,
+            installed,
+            cuda,
+            toolkit: found.map(|(_, toolkit)| toolkit),
+            compiler,
+            default_gxx: None,
+            has_driver: true,
+            memory: board.and_then(|(_, machine)| machine.memory),
+            cores: BOARD_CORES,
+            lists: BTreeMap::from([("PATH", BOARD_PATH.into())]),
+            cache: Self::cache(self.host)?,
+            notes,
+        })
+    }
+
+    fn board_cpu(&self) -> &'static str {
+        let is_for_arm = |root: &Root| root.resolve("/usr/lib/aarch64-linux-gnu").is_some();
+        if self.series().is_some()
+            || self.root.as_ref().is_some_and(|board| is_for_arm(&board.root))
+        {
+            JETSON_CPU
+        } else {
+            std::env::consts::ARCH
+        }
+    }
+
+    /// The Python in the root, or else the one that comes with the JetPack.
+    fn board_python(
+        &self,
+        root: Option<&Root>,
+        notes: &mut Vec<String>,
+    ) -> Result<(Interpreter, Vec<Distribution>)> {
+        let program = self.python.unwrap_or(Path::new(SYSTEM_PYTHON));
+        let on_disk = root.and_then(|root| Some((root, python::layout(root, self.python)?)));
+        let (version, installed) = if let Some((root, (version, dirs))) = on_disk {
+            (version, Distribution::all(root, &dirs))
+        } else {
+            let stock = self
+                .series()
+                .and_then(|series| series.python.clone())
+                .filter(|_| self.python.is_none());
+            let version = stock.ok_or_else(|| {
+                Failure::cannot("that root has no such Python, and no JetPack whose stock Python is known")
+                    .hint("name one with --python: by its path in that root, or one of the same version on this machine")
+            })?;
+            notes.push(format!("It takes JetPack's stock Python {version} to have no NumPy; one that is there may call for an older release"));
+            (version, Vec::new())
+        };
+        let home = self.host.env.path("HOME").unwrap_or_else(|| "/root".into());
+        let assumed = |program: &Path, prefix: &Path| {
+            Interpreter::assumed(program, version.clone(), self.board_cpu(), prefix)
+        };
+        let in_environment = |program: &Path| {
+            let prefix = program.ancestors().nth(2).unwrap_or(program);
+            Interpreter { is_virtual: true, installs_for_user: false, ..assumed(program, prefix) }
+        };
+        let python = if !program.starts_with("/usr") {
+            in_environment(program)
+        } else if self.series().is_some_and(|series| series.python_is_managed) {
+            let (environment, command) =
+                preflight::virtual_environment(&assumed(program, &home), &home);
+            notes.push(format!(
+                "That Python belongs to apt, so first make a virtual environment:\n  {command}"
+            ));
+            in_environment(&environment)
+        } else {
+            assumed(program, &home.join(".local"))
+        };
+        Ok((python, installed))
+    }
+}
+
+fn no_toolkit(library: Library) -> String {
+    format!(
+        "No CUDA toolkit that suits the GPU and its driver is installed, and {library} needs its libraries: {INSTALL_TOOLKIT}"
+    )
+}

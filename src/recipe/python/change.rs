@@ -1,0 +1,42 @@
+//! How the chosen release differs from what a Python has.
+
+use super::{Selection, Situation};
+use crate::python::{Distribution, Requirement};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Change<'a> {
+    pub situation: &'a Situation,
+    pub selection: &'a Selection<'a>,
+}
+
+impl Change<'_> {
+    /// The builds of the library that must go.
+    pub(crate) fn replaced(&self) -> Vec<&Distribution> {
+        let Self { situation, selection } = self;
+        situation
+            .builds_of(selection.library)
+            .filter(|old| situation.python.may_remove(old))
+            .collect()
+    }
+
+    /// What the library needs and the Python lacks.
+    pub(crate) fn lacking(&self) -> Vec<&Requirement> {
+        let Self { situation, selection } = self;
+        let is_lacking = |need: &&Requirement| {
+            !situation.visible(&need.name).is_some_and(|present| need.admits(&present.version))
+        };
+        let numpy = (!selection.numpy.is_kept).then_some(&selection.numpy.wanted);
+        selection.requires.iter().filter(is_lacking).chain(numpy).collect()
+    }
+
+    /// What is taken away.
+    pub(crate) fn announcement(&self) -> Option<String> {
+        let replaced: Vec<_> =
+            self.replaced().iter().map(|old| format!("{} {}", old.name, old.version)).collect();
+        let removal =
+            (!replaced.is_empty()).then(|| format!("This replaces {}.", replaced.join(" and ")));
+        let lines: Vec<_> =
+            removal.into_iter().chain(self.selection.numpy.announcement()).collect();
+        (!lines.is_empty()).then(|| lines.join(" "))
+    }
+}

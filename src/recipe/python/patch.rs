@@ -1,0 +1,67 @@
+//! Patches for a source distribution: those in `patches/`, and the user's.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use gpusetup_profiles::Version;
+
+use crate::failure::{OnPath, Result};
+use crate::python::Library;
+
+/// Each file of `patches/`, by its path there. `build.rs` lists them in order of name.
+const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/patches.rs"));
+/// A printed plan holds the patch in one argument, and Linux allows one 128 KiB.
+const MAX_SIZE: u64 = 64 << 10;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Patch {
+    pub name: String,
+    pub text: String,
+}
+
+impl Patch {
+    pub(super) fn built_in(library: Library, version: &Version) -> Vec<Self> {
+        Self::among(BUILT_IN, &format!("{}/{version}/", library.name()))
+    }
+
+    fn among(files: &[(&str, &[u8])], folder: &str) -> Vec<Self> {
+        let patch = |(path, text): &(&str, &[u8])| {
+            let name = path.strip_prefix(folder)?.to_owned();
+            Some(Self { name, text: String::from_utf8_lossy(text).into_owned() })
+        };
+        files.iter().filter_map(patch).collect()
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let read = || {
+            let mut bytes = Vec::new();
+            File::open(path)?.take(MAX_SIZE + 1).read_to_end(&mut bytes)?;
+            if bytes.len() as u64 > MAX_SIZE {
+                return Err(io::Error::other("a patch holds at most 64 KiB; split it"));
+            }
+            let text = String::from_utf8(bytes).ok().filter(|text| text.contains("\n@@ "));
+            text.ok_or_else(|| {
+                io::Error::other("it is no unified diff in UTF-8; make one with `git diff`")
+            })
+        };
+        let text = read().on_path("use the patch", path)?;
+        Ok(Self { name: crate::inspect::file_name(path), text })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_release_gets_the_patches_of_its_own_folder() {
+        let files: [(&str, &[u8]); 3] =
+            [("README.md", b""), ("cupy/9.6.0/a.patch", b"x"), ("cupy/9.6.01/b.patch", b"")];
+        let found = Patch::among(&files, "cupy/9.6.0/");
+        assert_eq!(
+            found.iter().map(|patch| (&*patch.name, &*patch.text)).collect::<Vec<_>>(),
+            [("a.patch", "x")]
+        );
+    }
+}

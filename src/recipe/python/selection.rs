@@ -1,0 +1,287 @@
+//! Picks the release of a library, the way to get it, and the NumPy to go with it.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use gpusetup_profiles::{Cuda, Package, Profiles, Sm, Version};
+
+use crate::failure::{Failure, Result};
+use crate::python::{Library, Requirement};
+
+/// What a release must fit.
+pub(crate) struct Wanted<'a> {
+    pub library: Library,
+    /// `--version`.
+    pub version: Option<&'a Version>,
+    pub python: &'a Version,
+    pub cpu: &'a str,
+    pub cuda: Cuda,
+    pub sms: &'a [Sm],
+    /// The NumPy that is there.
+    pub numpy: Option<&'a str>,
+    pub must_build: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Selection<'a> {
+    pub library: Library,
+    pub version: Version,
+    /// The row of this release or, for an unlisted one, of the nearest.
+    pub row: &'a Package,
+    /// The name of the official wheel; none if it is built from source.
+    pub official: Option<&'a str>,
+    pub numpy: NumPy,
+    /// What it needs apart from NumPy.
+    pub requires: Vec<Requirement>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct NumPy {
+    /// The version that is there.
+    pub present: Option<String>,
+    pub is_kept: bool,
+    /// What is installed if it is not kept. It stays in the present major version if it can, since
+    /// packages built for NumPy 1, such as JetPack's OpenCV, fail with NumPy 2.
+    pub wanted: Requirement,
+    changes_major: bool,
+}
+
+impl<'a> Selection<'a> {
+    /// The newest release among those that disturb the least.
+    pub(crate) fn choose(wanted: &Wanted, profiles: &'a Profiles) -> Result<Self> {
+        let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
+        for (version, row) in candidates(wanted, profiles) {
+            match misfit(row, wanted) {
+                Some(why) => misfits.push(format!("{} {version} {why}", wanted.library)),
+                None => fitting.push(Self::of(version, row, wanted, profiles)?),
+            }
+        }
+        let cost = |selection: &Self| {
+            let NumPy { present, is_kept, changes_major, .. } = &selection.numpy;
+            let (is_untested, is_built) =
+                (wanted.cuda > selection.row.cuda.1, selection.official.is_none());
+            (
+                is_untested,
+                *changes_major,
+                is_built,
+                present.is_some() && !is_kept,
+                Reverse(selection.version.clone()),
+            )
+        };
+        fitting.into_iter().min_by_key(cost).ok_or_else(|| none_fits(wanted, &misfits))
+    }
+
+    fn of(
+        version: Version,
+        row: &'a Package,
+        wanted: &Wanted,
+        profiles: &Profiles,
+    ) -> Result<Self> {
+        let (library, cuda, mut notes) = (wanted.library, wanted.cuda, Vec::new());
+        if version != row.version {
+            notes.push(format!(
+                "{library} {version} is not in gpusetup's tables, so it is treated like {}, and no hash checks its source",
+                row.version
+            ));
+        }
+        if cuda > row.cuda.1 {
+            notes.push(format!(
+                "{library} {version} is made for CUDA {}, and may not work with {cuda}",
+                row.cuda
+            ));
+        }
+        let limits = profiles.python(wanted.python).and_then(|python| python.numpy.as_deref());
+        Ok(Self {
+            library,
+            version,
+            row,
+            official: official(row, wanted),
+            numpy: NumPy::choose(wanted.numpy, &row.numpy, limits)?,
+            requires: row
+                .requires
+                .iter()
+                .map(|text| Requirement::parse(text))
+                .collect::<Result<_>>()?,
+            notes,
+        })
+    }
+
+    /// Such as `cupy-cuda11x==12.3.0`.
+    pub(crate) fn requirement(&self) -> String {
+        format!("{}=={}", self.official.unwrap_or(self.library.name()), self.version)
+    }
+}
+
+impl fmt::Display for Selection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.library, self.version)
+    }
+}
+
+impl NumPy {
+    fn choose(present: Option<&str>, range: &str, limits: Option<&str>) -> Result<Self> {
+        let limits = limits.map(|limits| format!(",{limits}")).unwrap_or_default();
+        let any = Requirement::parse(&format!("numpy{range}{limits}"))?;
+        let major = present.and_then(Version::leading).map(|version| version.part(0));
+        let kept_major =
+            major.filter(|major| (0..100).any(|minor| any.admits(&format!("{major}.{minor}"))));
+        let works = Requirement::parse(&format!("numpy{range}"))?;
+        let is_kept = present.is_some_and(|version| works.admits(version));
+        Ok(Self {
+            present: present.map(str::to_owned),
+            is_kept,
+            changes_major: !is_kept && kept_major != major,
+            wanted: match kept_major {
+                Some(major) => Requirement::parse(&format!("{any},=={major}.*"))?,
+                None => any,
+            },
+        })
+    }
+
+    /// What the user must be told before it happens.
+    pub(crate) fn announcement(&self) -> Option<String> {
+        let present = self.present.as_ref().filter(|_| !self.is_kept)?;
+        let risk = if self.changes_major {
+            " That is another major version, so packages that were built for the present one may stop working."
+        } else {
+            ""
+        };
+        Some(format!(
+            "NumPy {present} does not fit, and is replaced by the newest of `{}`.{risk}",
+            self.wanted
+        ))
+    }
+}
+
+/// Each version that may be chosen, with its row.
+fn candidates<'a>(wanted: &Wanted, profiles: &'a Profiles) -> Vec<(Version, &'a Package)> {
+    let rows = profiles.packages(wanted.library.name());
+    let is_named = |row: &&Package| {
+        wanted.version.is_none_or(|named| row.version == *named || row.version.starts_with(named))
+    };
+    let listed: Vec<_> =
+        rows.iter().copied().filter(is_named).map(|row| (row.version.clone(), row)).collect();
+    let Some(named) = wanted.version.filter(|_| listed.is_empty()) else { return listed };
+    // A row is the last release of a run that builds alike.
+    let nearest = rows.iter().find(|row| row.version > *named).or(rows.last());
+    nearest.map(|row| (named.clone(), *row)).into_iter().collect()
+}
+
+fn official<'a>(row: &'a Package, wanted: &Wanted) -> Option<&'a str> {
+    row.official_wheel(wanted.cuda, wanted.cpu).filter(|_| !wanted.must_build)
+}
+
+fn misfit(row: &Package, wanted: &Wanted) -> Option<String> {
+    if !row.python.contains(wanted.python) {
+        Some(format!("needs Python {}", row.python))
+    } else if wanted.cuda < row.cuda.0 || wanted.cuda.major > row.cuda.1.major {
+        Some(format!("needs CUDA {}", row.cuda))
+    } else if let Some(sm) = wanted.sms.iter().find(|sm| row.not_for.contains(sm)) {
+        Some(format!("does not work on {sm}"))
+    } else if official(row, wanted).is_none() && row.source.is_none() {
+        Some("has no published source to build".to_owned())
+    } else {
+        None
+    }
+}
+
+fn none_fits(wanted: &Wanted, misfits: &[String]) -> Failure {
+    let Wanted { library, python, cuda, .. } = wanted;
+    let (what, hint) = match wanted.version {
+        Some(version) => (
+            format!("{library} {version} does not fit"),
+            "leave out --version to get the newest release that fits",
+        ),
+        None => (
+            format!("no release of {library} fits"),
+            "name another Python with --python, or move to a JetPack with a CUDA that is listed",
+        ),
+    };
+    let lines = [format!("{what} Python {python} with CUDA {cuda}")];
+    Failure::cannot([&lines, misfits].concat().join("\n  ")).hint(hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `facts` are the Python, CUDA, SM, NumPy and `--version`, with `-` for none.
+    fn choose(library: Library, facts: &str) -> String {
+        let [python, cuda, sm, numpy, version] = facts.split(' ').collect::<Vec<_>>()[..] else {
+            panic!()
+        };
+        let version = version.parse().ok();
+        let wanted = Wanted {
+            library,
+            version: version.as_ref(),
+            python: &python.parse().unwrap(),
+            cpu: "aarch64",
+            cuda: cuda.parse().unwrap(),
+            sms: &[sm.parse().unwrap()],
+            numpy: Some(numpy).filter(|text| *text != "-"),
+            must_build: false,
+        };
+        match Selection::choose(&wanted, &Profiles::load(None).unwrap()) {
+            Ok(chosen) if chosen.numpy.is_kept => chosen.requirement(),
+            Ok(chosen) => format!("{} {}", chosen.requirement(), chosen.numpy.wanted),
+            Err(failure) => failure.message,
+        }
+    }
+
+    #[test]
+    fn each_jetpack_with_the_numpy_of_its_ubuntu_keeps_that_major_version_where_it_can() {
+        for (facts, expected) in [
+            ("3.6 10.2 53 1.13.3 -", "cupy==9.6.0 numpy>=1.17,<1.24,!=1.19.5,==1.*"),
+            ("3.8 11.4 72 1.17.4 -", "cupy-cuda11x==12.3.0 numpy>=1.20,<1.29,<1.24,==1.*"),
+            ("3.10 12.6 87 1.21.5 -", "cupy-cuda12x==13.6.0 numpy>=1.22,<2.6,==1.*"),
+            ("3.12 13.0 110 1.26.4 -", "cupy-cuda13x==13.6.0"),
+            ("3.12 13.2 87 1.26.4 -", "cupy-cuda13x==14.2.0 numpy>=2.0,<2.6"),
+        ] {
+            assert_eq!(choose(Library::Cupy, facts), expected);
+        }
+    }
+
+    #[test]
+    fn the_newest_release_that_keeps_numpy_wins() {
+        for (facts, expected) in [
+            ("3.10 12.6 87 - -", "cupy-cuda12x==14.2.0 numpy>=2.0,<2.6"),
+            ("3.10 12.6 87 2.2.6 -", "cupy-cuda12x==14.2.0"),
+            ("3.10 12.6 87 1.26.4 -", "cupy-cuda12x==13.6.0"),
+            ("3.10 12.2 87 1.21.5 -", "cupy-cuda12x==12.3.0"),
+            ("3.8 10.2 53 1.23.5 -", "cupy-cuda102==12.3.0"),
+            ("3.8 10.0 53 1.23.5 -", "cupy==9.6.0"),
+            ("3.12 13.4 110 2.3.0 -", "cupy-cuda13x==14.2.0"),
+        ] {
+            assert_eq!(choose(Library::Cupy, facts), expected);
+        }
+        assert_eq!(choose(Library::Pycuda, "3.6 10.2 53 1.19.5 -"), "pycuda==2022.1");
+        assert_eq!(choose(Library::Pycuda, "3.10 12.6 87 1.21.5 -"), "pycuda==2026.1");
+    }
+
+    #[test]
+    fn a_named_version_is_taken_if_it_can_work() {
+        let named = |facts| choose(Library::Cupy, facts);
+        assert_eq!(named("3.10 12.6 87 2.2.6 13"), "cupy-cuda12x==13.6.0");
+        assert_eq!(named("3.10 12.6 87 2.2.6 13.4.1"), "cupy-cuda12x==13.4.1");
+        assert_eq!(named("3.10 12.6 87 1.26.4 12.3.0"), "cupy-cuda12x==12.3.0");
+        assert!(named("3.6 10.2 53 - 12.3.0").ends_with("needs Python 3.8 to 3.12"));
+        assert!(named("3.8 11.4 87 - 9.6.0").ends_with("does not work on sm_87"));
+        assert!(named("3.10 13.0 87 - 12.3.0").ends_with("needs CUDA 10.2 to 12.2"));
+    }
+
+    #[test]
+    fn every_row_of_the_tables_can_be_chosen() {
+        let profiles = Profiles::load(None).unwrap();
+        for library in Library::ALL {
+            for row in profiles.packages(library.name()) {
+                let facts = format!("{} {} 72 - {}", row.python.0, row.cuda.0, row.version);
+                assert!(
+                    choose(library, &facts).contains(&format!("=={} ", row.version)),
+                    "{facts}"
+                );
+                assert!(profiles.python(&row.python.0).is_some());
+            }
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! `gpusetup install` with a real pip and stand-in wheels.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::python::{ENV, contents};
+use crate::support::{GPUSETUP, Sandbox, run, write};
+
+const INSTALLED: &str = "cupy_cuda12x-13.6.0 fastrlock-0.8.3 numpy-1.26.4";
+
+/// Two builds of CuPy over each other, and a NumPy that is too old.
+fn with_old_cupy() -> Sandbox {
+    let sandbox = Sandbox::with_python();
+    sandbox.cupy_wheel("index", "cupy==9.6.0", &[60], "10.2").cupy_wheel(
+        "index",
+        "cupy-cuda11x==12.3.0",
+        &[72],
+        "11.8",
+    );
+    sandbox.pip_install("numpy==1.21.5 cupy==9.6.0 cupy-cuda11x");
+    sandbox
+}
+
+/// Makes each run of Python in turn fail in this way, and checks that `env` is then as it was.
+/// Returns those runs.
+pub(crate) fn fail_each_step(env: &Path, way: &str, install: &dyn Fn() -> Command) -> String {
+    let (before, log) = (contents(env), env.with_extension("runs"));
+    for step in 1.. {
+        fs::remove_file(&log).ok();
+        let ran = run(install().env("INJECT", format!("{step} {way}")).env("INJECT_LOG", &log));
+        let runs = fs::read_to_string(&log).unwrap();
+        if runs.lines().count() < step {
+            ran.exits(0);
+            return runs;
+        }
+        assert_ne!(ran.status, Some(0), "{runs}{}", ran.transcript());
+        if way == "kill" {
+            // The next run puts things back, before it finds that it has no such release.
+            run(install().args(["--version", "1"])).exits(2);
+        }
+        assert!(contents(env) == before, "{runs}{}", ran.transcript());
+    }
+    unreachable!()
+}
+
+fn every_failure_leaves_the_old_installation(way: &str) {
+    let sandbox = with_old_cupy();
+    let runs = fail_each_step(&sandbox.path(ENV), way, &|| {
+        let mut command = sandbox.command(GPUSETUP);
+        command.args(["install", "cupy", "--python"]).arg(sandbox.python());
+        command
+    });
+    let steps: Vec<_> = runs.lines().map(|line| line.rsplit(' ').next().unwrap()).collect();
+    assert_eq!(
+        steps,
+        ["download", "download", "uninstall", "uninstall", "install", "install", "cupy"]
+    );
+    assert_eq!(sandbox.packages(), INSTALLED);
+}
+
+#[test]
+fn a_step_that_fails_at_its_end_leaves_the_old_installation() {
+    every_failure_leaves_the_old_installation("after");
+}
+
+#[test]
+fn a_step_that_fails_midway_leaves_the_old_installation() {
+    every_failure_leaves_the_old_installation("midway");
+}
+
+#[test]
+fn ctrl_c_in_any_step_leaves_the_old_installation() {
+    every_failure_leaves_the_old_installation("ctrl-c");
+}
+
+#[test]
+fn after_a_kill_in_any_step_the_next_run_puts_the_old_installation_back() {
+    every_failure_leaves_the_old_installation("kill");
+}
+
+#[test]
+fn conflicts_go_numpy_is_announced_and_a_second_run_changes_nothing() {
+    let sandbox = with_old_cupy();
+    sandbox
+        .for_python("install cupy --dry-run")
+        .exits(0)
+        .says("# This replaces cupy 9.6.0 and cupy-cuda11x 12.3.0. NumPy 1.21.5 does not fit");
+    sandbox.for_python("install cupy").exits(0).says("It has NOT run on a GPU");
+    assert_eq!(sandbox.packages(), INSTALLED);
+    assert!(!sandbox.site().join("cupy/of_9.6.0.txt").exists());
+
+    let before = contents(&sandbox.path(ENV));
+    fs::remove_dir_all(sandbox.path("index")).unwrap();
+    assert_eq!(sandbox.for_python("install cupy --json").exits(0).json()["outcome"], "unchanged");
+    assert_eq!(
+        sandbox.for_python("install cupy --json --dry-run").json()["steps"],
+        serde_json::json!([])
+    );
+    assert!(contents(&sandbox.path(ENV)) == before);
+}
+
+#[test]
+fn the_right_release_is_installed_again_if_it_is_damaged_or_for_another_gpu() {
+    let sandbox = Sandbox::with_python();
+    sandbox
+        .cupy_wheel("index", "cupy==13.6.0", &[72], "12.6")
+        .pip_install("numpy==1.26.4 fastrlock cupy==13.6.0");
+    for _ in 0..2 {
+        assert_eq!(
+            sandbox.for_python("install cupy --json").exits(0).json()["outcome"],
+            "installed"
+        );
+        assert_eq!(sandbox.packages(), INSTALLED);
+        fs::remove_file(sandbox.site().join("cupy/of_13.6.0.txt")).unwrap();
+    }
+}
+
+#[test]
+fn a_damaged_wheel_or_a_snapshot_that_cannot_be_taken_stops_before_any_change() {
+    let sandbox = with_old_cupy();
+    write(&sandbox.site().join(".gpusetup-snapshot"), "a file");
+    let before = contents(&sandbox.path(ENV));
+    sandbox.for_python("install cupy").exits(2).says(".gpusetup-snapshot");
+    let wheel = sandbox.path("index/cupy_cuda12x-13.6.0-py3-none-any.whl");
+    let mut bytes = fs::read(&wheel).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle - 100..middle + 100].fill(7);
+    write(&wheel, bytes);
+    assert_ne!(sandbox.for_python("install cupy").status, Some(0));
+    assert!(contents(&sandbox.path(ENV)) == before);
+}
+
+#[test]
+fn packages_outside_the_environment_are_hidden_and_never_removed() {
+    let mut sandbox = Sandbox::with_python();
+    for file in [
+        "numpy-1.21.5.egg-info/top_level.txt",
+        "numpy/__init__.py",
+        "cupy-9.6.0.dist-info/RECORD",
+        "cupy/__init__.py",
+    ] {
+        sandbox.write(&format!("system/{file}"), "");
+    }
+    let system = sandbox.path("system");
+    write(&sandbox.site().join("system.pth"), system.to_str().unwrap());
+    let before = contents(&system);
+    sandbox.for_python("install cupy").exits(0);
+    assert_eq!(sandbox.packages(), INSTALLED);
+    assert!(contents(&system) == before);
+    sandbox
+        .set("PYTHONPATH", system)
+        .for_python("install cupy")
+        .exits(2)
+        .says("would hide the new one");
+}
+
+#[test]
+fn what_setup_py_once_installed_is_restored_too() {
+    let mut sandbox = Sandbox::with_python();
+    let (site, egg) = (sandbox.site(), format!("cupy-9.6.0-py{}.egg", sandbox.python_version()));
+    write(&site.join(&egg).join("cupy/__init__.py"), "");
+    write(
+        &site.join(&egg).join("EGG-INFO/PKG-INFO"),
+        "Metadata-Version: 1.1\nName: cupy\nVersion: 9.6.0\n",
+    );
+    write(&site.join("easy-install.pth"), format!("./{egg}\n"));
+    let before = contents(&sandbox.path(ENV));
+    sandbox
+        .set("CUPY_STAND_IN", "no-library")
+        .for_python("install cupy")
+        .exits(1)
+        .says("libcufft.so.11")
+        .says("back as it was");
+    assert!(contents(&sandbox.path(ENV)) == before);
+    sandbox.set("CUPY_STAND_IN", "").for_python("install cupy").exits(0);
+    assert!(!site.join(egg).exists());
+}
+
+#[test]
+fn an_official_wheel_that_is_not_for_the_board_gives_way_to_a_build() {
+    for (sm, cuda, why) in [
+        (86, "12.6", "does not run the desktop's sm_86 code"),
+        (87, "13.0", "does not load machine code from CUDA 13.0"),
+    ] {
+        let mut sandbox = Sandbox::with_python();
+        sandbox
+            .cupy_wheel("index", "cupy-cuda12x==13.6.0", &[sm], cuda)
+            .pip_install("numpy==1.26.4");
+        sandbox
+            .set("GPUSETUP_DRIVER", "12.6")
+            .for_python("install cupy")
+            .exits(0)
+            .says(why)
+            .says("left out these optional modules");
+        assert_eq!(sandbox.packages(), "cupy-13.6.0 fastrlock-0.8.3 numpy-1.26.4");
+        sandbox.for_python("install cupy").exits(0).says("nothing has changed");
+    }
+}
+
+#[test]
+fn a_pasted_plan_does_what_a_run_does_also_when_it_fails() {
+    let mut sandbox = with_old_cupy();
+    let cache = sandbox.path("a \"cache\" of $HOME's");
+    sandbox.set("GPUSETUP_CACHE", cache).write(
+        "a.patch",
+        "--- a/note.txt\n+++ b/note.txt\n@@ -1 +1 @@\n-plain\n+it's \"$patched\"\\n\n",
+    );
+    let gpusetup = |more: &[&str]| {
+        let arguments =
+            ["install", "cupy", "--patch", "a.patch", "--out", "it's \"out\"", "--python"];
+        run(sandbox.command(GPUSETUP).args(arguments).arg(sandbox.python()).args(more)).exits(0)
+    };
+    let (plan, old) = (gpusetup(&["--dry-run"]).stdout, contents(&sandbox.path(ENV)));
+    let paste = |fault| run(sandbox.command("sh").args(["-c", &plan]).env("CUPY_STAND_IN", fault));
+    paste("no-library").exits(1).says("libcufft.so.11");
+    assert!(contents(&sandbox.path(ENV)) == old);
+
+    run(sandbox.command("cp").args(["-a", ENV, "old"])).exits(0);
+    paste("").exits(0);
+    assert_eq!(
+        fs::read_to_string(sandbox.site().join("cupy/note.txt")).unwrap(),
+        "it's \"$patched\"\\n\n"
+    );
+    let pasted = contents(&sandbox.path(ENV));
+    assert!(sandbox.path("it's \"out\"/gpusetup-build.json").exists());
+
+    run(sandbox.command("sh").args(["-ec", r#"rm -r "$0" "$GPUSETUP_CACHE" && mv old "$0""#, ENV]))
+        .exits(0);
+    gpusetup(&[]);
+    // A RECORD holds the hashes of compiled files, and those the time of the install.
+    let steady = |(path, hash): (std::path::PathBuf, String)| {
+        (path.ends_with("RECORD").then(String::new).unwrap_or(hash), path)
+    };
+    assert!(
+        contents(&sandbox.path(ENV)).into_iter().map(steady).eq(pasted.into_iter().map(steady))
+    );
+}
