@@ -55,15 +55,16 @@ fn compiled(report: &Report) -> String {
     }
 }
 
+/// NVRTC's own work lands in the driver's cache too, so the count cannot be put down to one cause.
 fn driver_jit(report: &Report) -> String {
     let cause =
         if report.ptx_kernels > 0 { "to finish that PTX" } else { "for NVIDIA's libraries" };
+    let cached = format!("its cache gained {}", count(report.driver_modules, "module"));
     match (report.driver_modules, report.needed_jit.as_slice()) {
         (0, []) => "none".to_owned(),
-        (modules, []) => format!("{}, {cause}", count(modules, "module")),
-        (modules, failed) => format!(
-            "{}, {cause}; the times are from a second run with JIT on, since these failed without: {}",
-            count(modules, "module"),
+        (_, []) => format!("used, {cause}; {cached}"),
+        (_, failed) => format!(
+            "needed {cause} by: {}. So the times are from a second run with JIT on, in which {cached}",
             failed.join("; ")
         ),
     }

@@ -32,7 +32,7 @@ pub(crate) struct Report {
     pub compiled_kernels: usize,
     /// How many of those it left as PTX, for the driver to finish.
     pub ptx_kernels: usize,
-    /// The modules that the driver compiled.
+    /// The modules that the driver's cache gained, if JIT was on.
     pub driver_modules: usize,
     /// The checks that failed with JIT off, and were run again with it.
     pub needed_jit: Vec<String>,

@@ -70,3 +70,17 @@ fn kernels_that_cupy_compiles_are_counted_until_its_cache_is_warm() {
     assert!(compiled() > 0);
     assert_eq!(compiled(), 0);
 }
+
+#[test]
+#[ignore = "needs a GPU and CuPy"]
+fn an_installed_cupy_passes_and_its_ptx_is_reported() {
+    for (as_ptx, expected) in [("0", false), ("1", true)] {
+        let mut command = Command::new("./gpusetup");
+        command
+            .args(["verify", "--json", "--python", "python3"])
+            .env("CUPY_COMPILE_WITH_PTX", as_ptx);
+        let cupy = run(&mut command).exits(0).json()["libraries"][0].take();
+        assert_eq!(cupy["checks"].as_array().unwrap().len(), 5);
+        assert_eq!(cupy["ptx_kernels"] == cupy["compiled_kernels"], expected, "{cupy}");
+    }
+}

@@ -46,8 +46,8 @@ fn each_way_of_going_wrong_gets_its_cause() {
     with("ptx", "")
         .exits(0)
         .says("1 of them only as far as PTX")
-        .says("1 module, to finish that PTX")
-        .says("failed without: sort");
+        .says("gained 1 module")
+        .says("needed to finish that PTX by: sort");
     sandbox
         .driver(53, 12060)
         .for_python("verify")
