@@ -135,6 +135,16 @@ fn a_format_1_file_adds_and_replaces_rows() {
     assert_eq!(profiles.downloads()[0].id, "nvrtc-14.0.1");
 }
 
+/// This fixture never changes either.
+#[test]
+fn a_format_1_file_adds_releases_of_python_libraries() {
+    let profiles = with_file(include_str!("format-1-python.toml")).unwrap();
+    assert_eq!(profiles.python(&version("3.17")).unwrap().pip, version("30.0"));
+    let newest = profiles.packages("cupy").pop().unwrap();
+    assert_eq!(newest.official_wheel("14.1".parse().unwrap(), "aarch64"), Some("cupy-cuda14x"));
+    assert_eq!(newest.source.as_ref().unwrap().memory_mib, 4000);
+}
+
 #[test]
 fn a_file_saved_on_windows_is_read() {
     let profiles = with_file("\u{feff}[[soc]]\r\nid = \"tegra300\"\r\nsm = 130\r\n").unwrap();
