@@ -7,6 +7,7 @@ mod doctor;
 mod failure;
 mod files;
 mod gpu;
+mod image;
 mod inspect;
 mod install;
 mod invocation;

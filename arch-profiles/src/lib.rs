@@ -15,7 +15,7 @@ mod version;
 
 pub use load::LoadError;
 pub use python::{Package, Python, Source, Span};
-pub use rows::{CompilerKind, Download, Module, Release, Series, Soc, Toolkit, Wheel};
+pub use rows::{CompilerKind, Download, Image, Module, Release, Series, Soc, Toolkit, Wheel};
 pub use sm::Sm;
 pub use version::{Cuda, Version};
 
@@ -34,6 +34,7 @@ pub struct Profiles {
     drivers: Vec<rows::Driver>,
     libraries: Vec<rows::Library>,
     downloads: Vec<Download>,
+    images: Vec<Image>,
     pythons: Vec<Python>,
     packages: Vec<Package>,
 }

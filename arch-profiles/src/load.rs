@@ -8,13 +8,13 @@ use std::{fmt, fs};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::rows::{Download, Driver, Gpu, Library, Module, Release, Series, Soc, Toolkit};
+use crate::rows::{Download, Driver, Gpu, Image, Library, Module, Release, Series, Soc, Toolkit};
 use crate::{Package, Profiles, Python};
 
 const FORMAT: u32 = 1;
 const MAX_FILE_SIZE: u64 = 1 << 20;
 
-const BUILT_IN: [(&str, &str); 8] = [
+const BUILT_IN: [(&str, &str); 9] = [
     ("libraries.toml", include_str!("../tables/libraries.toml")),
     ("socs.toml", include_str!("../tables/socs.toml")),
     ("modules.toml", include_str!("../tables/modules.toml")),
@@ -22,6 +22,7 @@ const BUILT_IN: [(&str, &str); 8] = [
     ("toolkits.toml", include_str!("../tables/toolkits.toml")),
     ("gpus.toml", include_str!("../tables/gpus.toml")),
     ("downloads.toml", include_str!("../tables/downloads.toml")),
+    ("images.toml", include_str!("../tables/images.toml")),
     ("python.toml", include_str!("../tables/python.toml")),
 ];
 
@@ -62,6 +63,7 @@ struct Tables {
     driver: Vec<Driver>,
     library: Vec<Library>,
     download: Vec<Spanned<Download>>,
+    image: Vec<Image>,
     python: Vec<Python>,
     package: Vec<Package>,
 }
@@ -198,6 +200,7 @@ impl Profiles {
         overlay(&mut self.drivers, tables.driver, |row| row.branch);
         overlay(&mut self.libraries, tables.library, |row| row.names.clone());
         overlay(&mut self.downloads, bare(tables.download), |row| row.id.clone());
+        overlay(&mut self.images, tables.image, |row| row.l4t.clone());
         overlay(&mut self.pythons, tables.python, |row| row.from.clone());
         overlay(&mut self.packages, tables.package, |row| {
             (row.library.clone(), row.version.clone())

@@ -1,6 +1,6 @@
 //! Joins L4T releases, JetPacks and SoCs.
 
-use crate::{Cuda, Profiles, Release, Series, Sm, Soc, Version};
+use crate::{Cuda, Image, Profiles, Release, Series, Sm, Soc, Version};
 
 impl Profiles {
     /// Every listed release, oldest first.
@@ -11,6 +11,12 @@ impl Profiles {
     /// What the releases with this major number share.
     pub fn series(&self, l4t: &Version) -> Option<&Series> {
         self.series.iter().find(|series| series.l4t == l4t.part(0))
+    }
+
+    /// The base image for a release, listed or not.
+    pub fn image_for(&self, l4t: &Version) -> Option<&Image> {
+        let serves = |row: &&Image| row.l4t.part(0) == l4t.part(0) && row.l4t <= *l4t;
+        self.images.iter().filter(serves).max_by_key(|row| &row.l4t)
     }
 
     /// The JetPack that holds this L4T release, if just one does.

@@ -67,6 +67,18 @@ pub struct Release {
     pub(crate) socs: Option<Vec<String>>,
 }
 
+/// The container image to build on, from one L4T release on.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Image {
+    pub(crate) l4t: Version,
+    /// Its full name.
+    pub base: String,
+    /// Whether it has no CUDA, and is lent the host's.
+    #[serde(default)]
+    pub borrows_cuda: bool,
+}
+
 /// A CUDA toolkit.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

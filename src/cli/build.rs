@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// Add PTX for the newest SM, which later GPUs can compile at run time
     #[arg(long)]
     ptx: bool,
+    /// Link the array crate's program for this kind of machine, with any JetPack's glibc
+    #[arg(long, value_name = "TRIPLE", value_parser = ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu"])]
+    target: Option<String>,
     #[command(flatten)]
     work: WorkArgs,
 }
@@ -51,12 +54,14 @@ impl Args {
         let out = self.out.unwrap_or(usual);
         let out = std::path::absolute(&out).on_path("use", &out)?;
         match library {
+            Some(library) if self.target.is_some() => Err(Failure::cannot(format!("{library} cannot be built for another machine"))
+                .hint("build it on one board, and take it to the others with `gpusetup install --from`")),
             Some(library) => build_wheel::run(library, &self.work, &out, self.ptx, host, as_json),
             None if self.work.speaks_of_python() => {
                 Err(Failure::cannot("--python, --version and --patch are for Python libraries, and the array crate is Rust")
                     .hint("name the library, as in `gpusetup build cupy`"))
             }
-            None => build_array::run(&self.work, out, self.ptx, host, as_json),
+            None => build_array::run(&self.work, out, self.ptx, self.target.as_deref(), host, as_json),
         }
     }
 }

@@ -16,21 +16,26 @@ use crate::gpu::{self, probe::Depth};
 use crate::install::Worker;
 use crate::products::{self, BuiltTarget, CRATE, Manifest, Product, SMOKE};
 use crate::recipe::array::{self, Recipe};
-use crate::runner::{Lock, Log, interrupt, tools};
+use crate::runner::{Lock, Log, cross, interrupt, tools};
 use crate::verify::{Proof, smoke};
 
 const LIBRARY: &str = "array";
 
+/// The oldest that Rust supports, and older than any JetPack's.
+const OLDEST_GLIBC: (u16, u16) = (2, 17);
+
+/// `cross` is `--target`.
 pub(super) fn run(
     work: &WorkArgs,
     out: PathBuf,
     ptx: bool,
+    cross: Option<&str>,
     host: &Host,
     as_json: bool,
 ) -> Result<Status> {
     let rust = tools::rust(host)?;
     let (machine, answer) = gpu::this_machine(host, Depth::Identity)?;
-    let recipe = recipe(work, ptx, host, &machine, rust)?;
+    let recipe = recipe(work, ptx, cross, host, &machine, rust)?;
     check_out(&out, &recipe)?;
     let targets = recipe.choices.iter().map(|choice| BuiltTarget::new(choice, &host.profiles));
     let mut manifest = Manifest::new(LIBRARY, &recipe.rust_target, targets.collect(), ptx);
@@ -57,15 +62,19 @@ pub(super) fn run(
     plan::carry_out(&recipe.plan(), &mut log, &setting, &mut Worker::new(host))
         .map_err(|failure| failure.hint(format!("nothing in {} has changed", out.display())))?;
     let products = collect(&recipe)?;
+    let is_for = recipe.glibc.as_ref().map(|glibc| (manifest.cpu(), glibc));
     let modules =
-        products::check_device_code(&products[0], &recipe.targets(), ptx, &host.profiles)?;
+        products::check_program(&products[0], &recipe.targets(), ptx, is_for, &host.profiles)?;
     interrupt::check()?;
     let _out = Lock::acquire(&out, plan::announce_wait)?;
     products::publish(&out, &products, &mut manifest)?;
     products::remember_last(&recipe.cache, &out)?;
 
     let verification = match &answer.gpu {
-        Some(gpu) if smoke::is_for(&manifest, gpu.sm, &host.profiles) => {
+        Some(gpu)
+            if manifest.cpu() == std::env::consts::ARCH
+                && smoke::is_for(&manifest, gpu.sm, &host.profiles) =>
+        {
             output::note("Running the smoke kernels with JIT off");
             let run = |proof| {
                 Ok((
@@ -93,11 +102,15 @@ pub(super) fn run(
 fn recipe(
     work: &WorkArgs,
     ptx: bool,
+    cross: Option<&str>,
     host: &Host,
     machine: &Machine,
     rust: tools::Rust,
 ) -> Result<Recipe> {
     let targets = work.targets(host, machine)?;
+    // A board's own linker is right for that board.
+    let cross = cross.filter(|target| *target != rust.host || !machine.is_jetson());
+    cross.iter().try_for_each(|target| cross::check(host, &rust, target))?;
     let cache = host.cache()?;
     let fetching = if work.offline { Fetching::Offline } else { Fetching::Allowed };
     let chooser = Chooser::new(host, machine, work.nvcc.as_deref(), fetching)?;
@@ -112,7 +125,8 @@ fn recipe(
         cache,
         profiles: host.env.path(variable::PROFILES).and_then(|dir| std::path::absolute(dir).ok()),
         cargo: rust.cargo,
-        rust_target: rust.host,
+        rust_target: cross.map_or(rust.host, str::to_owned),
+        glibc: cross.map(|_| OLDEST_GLIBC.into()),
         pip: needs_pip.then(|| tools::pip(host)).transpose()?,
     })
 }

@@ -129,8 +129,12 @@ impl Summary {
         let how = if cpu != JETSON_CPU && sms.iter().any(|&sm| profiles.soc_with_sm(sm).is_some()) {
             format!(
                 "{SMOKE} is a program for this PC's CPU ({cpu}), so it will not start on a Jetson \
-                 ({JETSON_CPU}).\nTo get there, install gpusetup on the board and run `gpusetup build`, \
-                 which also runs the kernels."
+                 ({JETSON_CPU}).\nTo get one that does, add `--target {JETSON_CPU}-unknown-linux-gnu`, or run \
+                 `gpusetup build` on the board, which also runs the kernels."
+            )
+        } else if self.recipe.glibc.is_some() {
+            format!(
+                "Copy the folder to the board. There, run `gpusetup verify FOLDER`, or just FOLDER/{SMOKE}."
             )
         } else {
             format!(

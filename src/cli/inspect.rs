@@ -17,6 +17,9 @@ pub(super) struct Args {
     /// Exit 0 on these verdicts too
     #[arg(long, value_name = "VERDICT", value_delimiter = ',', ignore_case = true)]
     allow: Vec<Verdict>,
+    /// Exit 1 if one of the paths holds no kernels at all, as a CPU-only build does
+    #[arg(long)]
+    require_code: bool,
     /// List every file of a folder, not only its packages
     #[arg(long)]
     files: bool,
@@ -59,6 +62,17 @@ impl Args {
         let mut judgements = report.files.iter().flat_map(|file| &file.judgements);
         let fails = judgements
             .any(|judgement| judgement.is_error && !self.allow.contains(&judgement.verdict));
-        Ok(Status::of_check(is_survey || !fails))
+        let is_empty = |file: &&inspect::File| {
+            file.judgements.iter().all(|judgement| judgement.verdict == Verdict::NoDeviceCode)
+        };
+        let empty: Vec<_> =
+            report.files.iter().filter(is_empty).filter(|_| self.require_code).collect();
+        for file in &empty {
+            output::note(&output::printable(&format!(
+                "error: {} holds no kernels, so it cannot use the GPU",
+                file.path.display()
+            )));
+        }
+        Ok(Status::of_check((is_survey || !fails) && empty.is_empty()))
     }
 }

@@ -8,7 +8,7 @@ use gpusetup_toolchain::{Host, Refusal};
 
 use super::{output, python_report};
 use crate::array_source;
-use crate::failure::{Failure, Result, Status};
+use crate::failure::{Failure, OnPath, Result, Status};
 use crate::gpu::probe::{self, Depth};
 use crate::install::Worker;
 use crate::runner::interrupt;
@@ -18,10 +18,15 @@ pub(super) enum Job {
     Probe { depth: Depth },
     Unpack { dir: PathBuf },
     Task { task: String },
+    Manual { dir: PathBuf },
 }
 
 impl Job {
-    pub(super) fn run(self, host: impl FnOnce() -> Result<Host, Refusal>) -> Result<Status> {
+    pub(super) fn run(
+        self,
+        host: impl FnOnce() -> Result<Host, Refusal>,
+        command: fn() -> clap::Command,
+    ) -> Result<Status> {
         match self {
             Self::Probe { depth } => {
                 let line = serde_json::to_string(&probe::answer(depth)).unwrap_or_default();
@@ -40,6 +45,9 @@ impl Job {
                     output::text(&python_report::text(report, proof))?;
                 }
                 outcome?;
+            }
+            Self::Manual { dir } => {
+                clap_mangen::generate_to(command(), &dir).on_path("write into", &dir)?;
             }
             // Unpacking removes all else from the folder, so it must not be just any.
             Self::Unpack { dir } if dir.ends_with(array_source::PLACE) => {

@@ -9,6 +9,7 @@ mod explain;
 mod facts;
 mod findings;
 mod flags;
+mod image;
 mod inspect;
 mod inspect_report;
 mod install;
@@ -61,6 +62,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Run a build's smoke kernels, CuPy and PyCUDA, or any program, on the GPU with JIT off
     Verify(verify::Args),
+    /// Build a container image like l4t-ml, with native code for the target
+    Image(image::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     #[command(subcommand, hide = true)]
@@ -86,6 +89,7 @@ impl Cli {
             Command::Flags(args) => args.run(&host()?, self.json),
             Command::Build(args) => args.run(&host()?, self.json),
             Command::Install(args) => args.run(&host()?, self.json),
+            Command::Image(args) => args.run(&host()?, self.json),
             Command::Inspect(args) => args.run(&host()?, self.json),
             Command::Verify(args) => args.run(&host()?, self.json),
             Command::Completions { shell } => {
@@ -93,7 +97,7 @@ impl Cli {
                 clap_complete::generate(shell, &mut Self::command(), "gpusetup", &mut script);
                 output::raw(&script).map(|()| Status::FINE)
             }
-            Command::Internal(job) => job.run(host),
+            Command::Internal(job) => job.run(host, Self::command),
         }
     }
 }

@@ -8,8 +8,8 @@ use super::output;
 use crate::recipe::Stage;
 use crate::runner::Progress;
 
-/// The lines of cargo and pip that say what they are doing.
-const ACTIVITIES: [&str; 7] = [
+/// The lines of cargo, pip and container engines that say what they are doing.
+const ACTIVITIES: [&str; 9] = [
     "Compiling ",
     "Downloading ",
     "Collecting ",
@@ -17,6 +17,8 @@ const ACTIVITIES: [&str; 7] = [
     "Blocking ",
     "Cythonizing ",
     "building '",
+    "STEP ",
+    "Step ",
 ];
 
 pub(super) struct Spinner(ProgressBar);

@@ -3,12 +3,12 @@
 use gpusetup_toolchain::Host;
 
 use crate::failure::{Failure, Result};
-use crate::files;
 use crate::products::wheels::{self, Origin};
 use crate::python::snapshot;
 use crate::recipe::Task;
 use crate::runner::Lock;
 use crate::verify::{Proof, python};
+use crate::{files, image};
 
 pub(crate) struct Worker<'a> {
     pub host: &'a Host,
@@ -43,6 +43,7 @@ impl<'a> Worker<'a> {
             Task::TakeSnapshot { site, scope } => snapshot::take(site, scope),
             Task::RestoreSnapshot { site } => snapshot::restore(site),
             Task::DiscardSnapshot { site } => snapshot::discard(site),
+            Task::UnpackDockerFiles { dir } => image::unpack(dir),
             Task::Verify { python, library, env, limit } => {
                 let proof = Proof::establish(*limit)?;
                 let python = crate::survey::python::ask_or_refuse(self.host, Some(python))?;

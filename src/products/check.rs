@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use gpusetup_fatbin::Kind;
-use gpusetup_profiles::{Profiles, Sm};
-use gpusetup_scan::{Container, Contents};
+use gpusetup_profiles::{Profiles, Sm, Version};
+use gpusetup_scan::{Container, Contents, Linkage};
 use gpusetup_toolchain::Target;
 
 use super::Product;
@@ -12,10 +12,12 @@ use crate::failure::{Failure, OnPath, Result};
 use crate::inspect::{self, Verdict};
 
 /// The number of kernel modules, each of which has a cubin for every SM and PTX only if asked.
-pub(crate) fn check_device_code(
+/// `machine` is the CPU and the glibc that a cross build is for.
+pub(crate) fn check_program(
     product: &Product,
     targets: &[Target],
     ptx: bool,
+    machine: Option<(&str, &Version)>,
     profiles: &Profiles,
 ) -> Result<usize> {
     let mut found = None;
@@ -29,6 +31,12 @@ pub(crate) fn check_device_code(
         )
     };
 
+    if let Some(why) = machine
+        .zip(contents.linkage.as_ref())
+        .and_then(|((cpu, glibc), linkage)| unfit_for(linkage, cpu, Some(glibc)))
+    {
+        return Err(wrong(why));
+    }
     for target in targets {
         let judgement = inspect::judge(&product.name, &contents, target, profiles);
         if judgement.verdict != Verdict::Native {
@@ -40,6 +48,15 @@ pub(crate) fn check_device_code(
     }
     surplus(&contents, targets, ptx)
         .map_or(Ok(contents.containers.values().sum()), |why| Err(wrong(why)))
+}
+
+/// Why a program would not start on a machine with this CPU and C library, if it would not.
+pub(crate) fn unfit_for(linkage: &Linkage, cpu: &str, glibc: Option<&Version>) -> Option<String> {
+    if linkage.cpu != cpu {
+        return Some(format!("is for an {} CPU rather than {cpu}", linkage.cpu));
+    }
+    let (needed, present) = linkage.glibc.map(Version::from).zip(glibc)?;
+    (needed > *present).then(|| format!("needs glibc {needed} rather than {present}"))
 }
 
 /// What the file holds, unless each module has just a cubin for every SM, and PTX only if asked.

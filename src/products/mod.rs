@@ -10,7 +10,7 @@ use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-pub(crate) use check::check_device_code;
+pub(crate) use check::{check_program, unfit_for};
 pub(crate) use manifest::{BuiltTarget, BuiltWheel, GpuRun, Manifest};
 pub(crate) use publish::{Product, check_replaceable, publish};
 

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use gpusetup_machine::Memory;
+use gpusetup_profiles::Version;
 use gpusetup_toolchain::{Choice, Target, variable};
 
 use super::{Plan, Stage, Step, fetch};
@@ -25,6 +26,8 @@ pub(crate) struct Recipe {
     pub cargo: PathBuf,
     /// Such as `aarch64-unknown-linux-gnu`.
     pub rust_target: String,
+    /// For a cross build, the C library that it is linked against.
+    pub glibc: Option<Version>,
     /// Needed only if a compiler is missing.
     pub pip: Option<Invocation>,
 }
@@ -60,10 +63,14 @@ impl Recipe {
                 stages.push(stage);
             }
         }
+        let (build, target) = match &self.glibc {
+            Some(glibc) => ("zigbuild", format!("{}.{glibc}", self.rust_target)),
+            None => ("build", self.rust_target.clone()),
+        };
         let cargo = Invocation::new(&self.cargo)
-            .args(["build", "--release", "--example", SMOKE, "--color", "never"])
+            .args([build, "--release", "--example", SMOKE, "--color", "never"])
             .args(self.offline.then_some("--offline"))
-            .args(["--jobs", &self.jobs.to_string(), "--target", &self.rust_target])
+            .args(["--jobs", &self.jobs.to_string(), "--target", &target])
             .arg("--manifest-path")
             .arg(self.source_dir().join("Cargo.toml"))
             .arg("--target-dir")

@@ -3,6 +3,7 @@
 pub(crate) mod array;
 mod fetch;
 pub(crate) mod gencode;
+pub(crate) mod image;
 mod plan;
 pub(crate) mod python;
 mod task;

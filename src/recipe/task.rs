@@ -42,6 +42,10 @@ pub(crate) enum Task {
     DiscardSnapshot {
         site: PathBuf,
     },
+    /// Writes the Dockerfile and the files beside it.
+    UnpackDockerFiles {
+        dir: PathBuf,
+    },
     /// Runs the library's checks on the GPU.
     Verify {
         python: PathBuf,

@@ -1,5 +1,6 @@
 //! Carries out a [`Plan`]: processes, logs, progress and time limits.
 
+pub(crate) mod cross;
 pub(crate) mod interrupt;
 mod lock;
 mod log;

@@ -15,7 +15,7 @@ use gpusetup_profiles::Profiles;
 use gpusetup_toolchain::Host;
 
 pub(crate) use self::loader::Loader;
-pub(crate) use self::system::disk_swap;
+pub(crate) use self::system::{disk_swap, docker_defaults_to_nvidia};
 use crate::doctor::Observations;
 use crate::failure::Result;
 use crate::gpu::{self, probe::Depth};

@@ -78,6 +78,10 @@ pub(super) fn toolkit(root: &Root, dir: &Path, cuda: Cuda) -> Toolkit {
     }
 }
 
+pub(crate) fn docker_defaults_to_nvidia(root: &Root) -> bool {
+    matches!(docker(root), Some(Ok(Docker { is_default: true, .. })))
+}
+
 fn docker(root: &Root) -> Option<Seen<Docker>> {
     const CONFIGURATION: &str = "/etc/docker/daemon.json";
     let text = match root.resolve(CONFIGURATION) {

@@ -1,0 +1,76 @@
+# An image like NVIDIA's l4t-ml, with native code for the chosen GPUs. Building it needs no GPU.
+# `gpusetup image` makes the context and gives the arguments; docs/image.md lists both.
+#
+# It keeps to what the classic builder knows, because only that one can lend a JetPack 4 base the
+# host's CUDA.
+ARG BASE
+
+FROM ${BASE} AS system
+SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+# `full`, or `small` for the array libraries alone.
+ARG VARIANT=full
+ENV LANG=C.UTF-8 PATH=/opt/venv/bin:/usr/local/cuda/bin:${PATH}
+# g++ stays in the image, since PyCUDA runs nvcc. For Python 3.6 on ARM, Numba has no wheel and is
+# built against LLVM. The base decides the versions.
+# hadolint ignore=DL3008
+RUN export DEBIAN_FRONTEND=noninteractive && apt-get update && \
+    apt-get install -y --no-install-recommends ca-certificates curl g++ make python3-dev python3-venv && \
+    if [ "$VARIANT" = full ] && python3 -c 'import sys; sys.exit(sys.version_info >= (3, 7))'; then \
+        apt-get install -y --no-install-recommends llvm-9-dev; \
+    fi && \
+    rm -rf /var/lib/apt/lists/*
+COPY gpusetup /usr/local/bin/gpusetup
+# The JetPack, such as 5.1.2, and the SMs, such as sm_72,sm_87; by default, all that it runs on.
+ARG JETPACK
+ARG SMS
+ENV IMAGE_TARGET="${JETPACK:+--jetpack ${JETPACK}} ${SMS:+--arch ${SMS}}"
+
+FROM system AS array
+SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+# An earlier build, or an empty folder.
+COPY array /opt/gpusetup-array
+# hadolint ignore=SC2086
+RUN if [ ! -e /opt/gpusetup-array/gpusetup-smoke ]; then \
+        if ! command -v cargo; then \
+            curl --proto '=https' --tlsv1.2 -fsS https://sh.rustup.rs | sh -s -- -y --profile minimal; \
+        fi && \
+        gpusetup build $IMAGE_TARGET --out /opt/gpusetup-array; \
+    fi
+
+FROM system AS python
+ARG VARIANT=full
+COPY constraints.txt /tmp/constraints.txt
+# The environment sees the base's own packages, such as TensorRT and an OpenCV with GStreamer.
+# hadolint ignore=DL3013
+RUN python3 -m venv --system-site-packages /opt/venv && \
+    /opt/venv/bin/pip install --no-cache-dir --upgrade pip setuptools wheel && \
+    /opt/venv/bin/pip install --no-cache-dir --constraint /tmp/constraints.txt --ignore-installed numpy
+# hadolint ignore=SC2086
+RUN gpusetup install cupy $IMAGE_TARGET --python /opt/venv/bin/python --no-verify
+# hadolint ignore=SC2086
+RUN gpusetup install pycuda $IMAGE_TARGET --python /opt/venv/bin/python --no-verify
+RUN if [ "$VARIANT" = full ]; then \
+        LLVM_CONFIG=llvm-config-9 pip install --no-cache-dir --prefer-binary --constraint /tmp/constraints.txt \
+            scipy pandas scikit-learn numba onnx jupyterlab && \
+        if ! python -c 'import cv2' 2>/dev/null; then \
+            pip install --no-cache-dir --constraint /tmp/constraints.txt opencv-python-headless; \
+        fi && \
+        python -c 'import scipy, pandas, sklearn, numba, onnx, cv2, jupyterlab'; \
+    fi
+# The user's own wheels and requirements. Only this stage sees the index, which may hold a password.
+COPY extra /tmp/extra
+WORKDIR /tmp/extra
+RUN if [ -e requirements.txt ]; then \
+        pip install --no-cache-dir --constraint /tmp/constraints.txt --requirement requirements.txt; \
+    fi
+
+FROM system
+COPY --from=array /opt/gpusetup-array /opt/gpusetup-array
+COPY --from=python /opt/venv /opt/venv
+ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=all PATH=${PATH}:/opt/gpusetup-array
+CMD ["/bin/bash"]
+# Nothing may JIT or fail on the target, and the libraries named here must not be CPU-only builds.
+# hadolint ignore=SC2046,SC2086
+RUN gpusetup inspect $IMAGE_TARGET --require-code /opt/venv /opt/gpusetup-array/gpusetup-smoke \
+    $(ls -d /opt/venv/lib/*/site-packages/torch /opt/venv/lib/*/site-packages/torchvision \
+        /opt/venv/lib/*/site-packages/tensorflow 2>/dev/null)

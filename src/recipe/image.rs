@@ -1,0 +1,121 @@
+//! Builds the container image.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use gpusetup_profiles::Sm;
+
+use super::{Plan, Stage, Step, Task};
+use crate::image::{Base, Engine, Extras};
+use crate::invocation::Invocation;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Variant {
+    /// The array libraries, SciPy, pandas, scikit-learn, Numba, ONNX, OpenCV and JupyterLab
+    Full,
+    /// NumPy, CuPy, PyCUDA and the array crate alone
+    Small,
+}
+
+impl Variant {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Full => "full",
+            Self::Small => "small",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Platform {
+    #[value(name = "linux/arm64")]
+    Arm64,
+    #[value(name = "linux/amd64")]
+    Amd64,
+}
+
+impl Platform {
+    pub(crate) const HERE: Self =
+        if cfg!(target_arch = "aarch64") { Self::Arm64 } else { Self::Amd64 };
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Arm64 => "linux/arm64",
+            Self::Amd64 => "linux/amd64",
+        }
+    }
+
+    pub(crate) fn cpu(self) -> &'static str {
+        match self {
+            Self::Arm64 => "aarch64",
+            Self::Amd64 => "x86_64",
+        }
+    }
+}
+
+pub(crate) struct Recipe {
+    pub base: Base,
+    pub engine: Engine,
+    pub variant: Variant,
+    pub platform: Platform,
+    pub tag: String,
+    /// The gpusetup that goes into the image.
+    pub binary: PathBuf,
+    /// A build of the array crate, if it is not to be built in the image.
+    pub array: Option<PathBuf>,
+    pub extras: Extras,
+    pub context: PathBuf,
+}
+
+impl Recipe {
+    pub(crate) fn plan(&self) -> Plan {
+        let (context, extra) = (&self.context, self.context.join("extra"));
+        let copy = |from: &PathBuf, to: PathBuf| {
+            Step::Run(Invocation::new("cp").arg("-RH").arg(from).arg(to))
+        };
+        let array = context.join("array");
+        let mut gather = vec![
+            Step::RemoveDir(context.clone()),
+            Step::MakeDir(extra.clone()),
+            Step::Own(Task::UnpackDockerFiles { dir: context.clone() }),
+            Step::Run(Invocation::new("install").arg(&self.binary).arg(context.join("gpusetup"))),
+            self.array
+                .as_ref()
+                .map_or_else(|| Step::MakeDir(array.clone()), |built| copy(built, array.clone())),
+        ];
+        gather.extend(self.extras.wheels.iter().map(|wheel| copy(wheel, extra.clone())));
+        gather.extend((!self.extras.requirements.is_empty()).then(|| Step::Write {
+            path: extra.join("requirements.txt"),
+            lines: self.extras.requirements.clone(),
+        }));
+
+        let Base { image, jetpack, sms, .. } = &self.base;
+        let arguments = [
+            Some(format!("BASE={image}")),
+            jetpack.as_ref().map(|jetpack| format!("JETPACK={jetpack}")),
+            Some(format!("SMS={}", Sm::join(sms.iter().copied(), ","))),
+            Some(format!("VARIANT={}", self.variant.name())),
+        ];
+        // JetPack 4's Docker takes this option only in its experimental mode.
+        let platform = (self.platform != Platform::HERE)
+            .then(|| format!("--platform={}", self.platform.name()));
+        let build = (self.engine.build(&self.base).args(platform))
+            .args(
+                arguments
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|argument| ["--build-arg".to_owned(), argument]),
+            )
+            .args(["--tag", &self.tag])
+            .arg(context);
+        Plan {
+            stages: vec![
+                Stage::new("Gathering the context", gather),
+                Stage::new(
+                    format!("Building {}", self.tag),
+                    [Step::Run(build), Step::RemoveDir(context.clone())],
+                ),
+            ],
+        }
+    }
+}
