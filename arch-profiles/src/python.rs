@@ -34,6 +34,8 @@ pub struct Python {
     pub pip_sha256: String,
     /// Limits on a NumPy that gpusetup installs, such as `<1.24`.
     pub numpy: Option<String>,
+    /// A major version of NumPy, before the newest, that has wheels for it too.
+    pub older_numpy: Option<u32>,
 }
 
 /// A release of a Python GPU library.

@@ -134,6 +134,12 @@ impl Request<'_> {
         let change = Change { situation, selection: &selection };
         let route = self.route(change)?;
         output::note(&install_summary::choices(situation, &selection, &route.how));
+        if self.out.is_some() && route.bundle.is_none() {
+            output::note(&format!(
+                "note: nothing is built, so --out is not written; `gpusetup build {}` always writes it",
+                args.library.name()
+            ));
+        }
         if args.work.dry_run {
             return Self::print(&route, change, as_json).map(Attempt::Ended);
         }
@@ -200,8 +206,7 @@ impl Request<'_> {
             });
         }
 
-        let site =
-            install::check_install(situation, args.library, self.from.is_some(), place.host)?;
+        let site = install::check_install(change, self.from.is_some(), place.host)?;
         let (mut stages, supply, how) = if let Some(Bundle { dir, wheel, .. }) = &self.from {
             (
                 Vec::new(),

@@ -115,6 +115,7 @@ impl WorkArgs {
             cuda: situation.cuda,
             sms: &situation.sms(),
             numpy: situation.visible("numpy").map(|numpy| numpy.version.as_str()),
+            numpy_crashes: situation.numpy_crashes,
             must_build: must_build || !self.patch.is_empty(),
         };
         Selection::choose(&wanted, profiles)

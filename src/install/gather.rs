@@ -97,8 +97,10 @@ impl Place<'_> {
         let (cuda, toolkit) = found.unzip();
         let notes =
             (cuda.or(from_pip).is_none()).then(|| no_toolkit(self.library)).into_iter().collect();
+        let has_numpy = installed.iter().any(|package| package.name == "numpy");
         Ok(Situation {
             is_here: true,
+            numpy_crashes: has_numpy && python::numpy_crashes(&python)? == Some(true),
             targets: self.targets.clone(),
             python,
             installed,
@@ -142,6 +144,7 @@ impl Place<'_> {
         };
         Ok(Situation {
             is_here: false,
+            numpy_crashes: false,
             targets: targets.clone(),
             python,
             installed,

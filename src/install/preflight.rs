@@ -7,8 +7,8 @@ use gpusetup_toolchain::Host;
 
 use crate::failure::{Failure, Result};
 use crate::invocation::{Invocation, quote};
-use crate::python::{Interpreter, Library, PipState};
-use crate::recipe::python::{Build, Recipe, Situation};
+use crate::python::{Interpreter, PipState};
+use crate::recipe::python::{Build, Change, Recipe};
 use crate::survey::disk_swap;
 use crate::words::size;
 use crate::{doctor, files};
@@ -46,11 +46,11 @@ pub(crate) fn check_build(build: &Build, host: &Host, board: Option<&Root>) -> R
 
 /// The site that the library goes into. `brings_pip` is for a build's folder, which holds one.
 pub(crate) fn check_install<'a>(
-    situation: &'a Situation,
-    library: Library,
+    change: Change<'a>,
     brings_pip: bool,
     host: &Host,
 ) -> Result<&'a Path> {
+    let (situation, library) = (change.situation, change.selection.library);
     let (python, mut obstacles) = (&situation.python, Vec::new());
     let program = quote(&python.program);
     let elsewhere = || {
@@ -68,11 +68,21 @@ pub(crate) fn check_install<'a>(
             .push(("its packages belong to the system's package manager".to_owned(), elsewhere()));
     } else if python.destinations.is_empty() {
         obstacles.push(("this user may not write to it".to_owned(), elsewhere()));
-    } else if !brings_pip {
+    } else if brings_pip {
+        let cure = || "run `sudo apt install python3-distutils`".to_owned();
+        obstacles.extend(
+            python
+                .lacks_distutils
+                .then(|| ("it has no distutils, which pip needs".to_owned(), cure())),
+        );
+    } else {
         obstacles.extend(missing_pip(python));
     }
+    let outdated: Vec<_> =
+        change.lacking().iter().filter_map(|need| situation.visible(&need.name)).collect();
     let hiding = situation
         .builds_of(library)
+        .chain(outdated)
         .filter(|old| !python.may_remove(old) && python.is_before_destination(old));
     obstacles.extend(hiding.map(|old| {
         (

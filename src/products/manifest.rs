@@ -174,13 +174,16 @@ impl Manifest {
 mod tests {
     use super::*;
 
-    /// It stands for manifests that users have kept. It never changes.
+    /// They stand for manifests that users have kept, and never change.
     const SCHEMA_1: &str = include_str!("../../tests/data/manifest-schema-1.json");
+    const OF_A_WHEEL: &str = include_str!("../../tests/data/manifest-schema-1-wheel.json");
 
     #[test]
     fn a_schema_1_manifest_opens_whole() {
-        let manifest = Manifest::parse(SCHEMA_1.as_bytes()).unwrap();
-        assert_eq!(String::from_utf8(manifest.to_bytes().unwrap()).unwrap(), SCHEMA_1);
+        for text in [SCHEMA_1, OF_A_WHEEL] {
+            let manifest = Manifest::parse(text.as_bytes()).unwrap();
+            assert_eq!(String::from_utf8(manifest.to_bytes().unwrap()).unwrap(), text);
+        }
     }
 
     #[test]

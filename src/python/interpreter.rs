@@ -40,6 +40,9 @@ pub(crate) struct Interpreter {
     pub pip: PipState,
     pub has_ensurepip: bool,
     pub has_venv: bool,
+    /// Whether no pip can run on it, as on an Ubuntu before 22.04 without python3-distutils.
+    #[serde(default)]
+    pub lacks_distutils: bool,
     /// The folder for `Python.h`.
     pub include: PathBuf,
     /// The C and C++ compilers that its extensions are built with.
@@ -63,6 +66,7 @@ impl Interpreter {
             pip: PipState::Old,
             has_ensurepip: false,
             has_venv: true,
+            lacks_distutils: false,
             include: PathBuf::new(),
             compilers: Vec::new(),
         }

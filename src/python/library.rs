@@ -32,11 +32,11 @@ impl Library {
         })
     }
 
-    /// The module whose import loads its machine code.
+    /// The module whose import loads its machine code and what it depends on.
     pub(crate) fn core_module(self) -> &'static str {
         match self {
             Self::Cupy => "cupy",
-            Self::Pycuda => "pycuda.driver",
+            Self::Pycuda => "pycuda.gpuarray",
         }
     }
 

@@ -8,6 +8,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::{MetadataExt, lchown, symlink};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -28,15 +29,21 @@ pub(crate) struct Scope {
     pub wheels: Vec<PathBuf>,
     pub destinations: Vec<PathBuf>,
     pub search_path: Vec<PathBuf>,
+    /// Sites that must lose nothing. As root, pip deletes from them what it upgrades.
+    pub protected: BTreeSet<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Journal {
     schema: u32,
+    /// The distributions that it covers, besides the builds of the library.
+    names: Vec<String>,
+    library: Library,
     /// The copy of each is named by its index.
     present: Vec<PathBuf>,
     absent: Vec<PathBuf>,
     destinations: Vec<PathBuf>,
+    protected: BTreeSet<PathBuf>,
     /// What pip had set aside there in earlier runs.
     stashes: Vec<PathBuf>,
 }
@@ -49,15 +56,26 @@ pub(crate) fn is_pending(site: &Path) -> bool {
 /// Takes a snapshot, which is kept in `site`.
 pub(crate) fn take(site: &Path, scope: &Scope) -> Result<()> {
     restore(site)?;
-    let (present, absent): (Vec<_>, _) =
-        paths_in(scope)?.into_iter().partition(|path| path.symlink_metadata().is_ok());
+    let wheels: Vec<_> = scope.wheels.iter().flat_map(|place| wheel::at(place)).collect();
+    let names: Vec<_> = wheels.iter().map(|path| wheel::distribution_name(path)).collect();
+    let (present, absent): (Vec<_>, _) = paths_in(scope, &wheels, &names)?
+        .into_iter()
+        .partition(|path| path.symlink_metadata().is_ok());
     let dir = site.join(FOLDER);
     fs::create_dir_all(&dir).on_path("create", &dir)?;
     for (index, path) in present.iter().enumerate() {
         duplicate(path, &dir.join(index.to_string())).on_path("keep a copy of", path)?;
     }
-    let (destinations, stashes) = (scope.destinations.clone(), stashes(&scope.destinations));
-    let journal = Journal { schema: SCHEMA, present, absent, destinations, stashes };
+    let journal = Journal {
+        schema: SCHEMA,
+        names,
+        library: scope.library,
+        present,
+        absent,
+        destinations: scope.destinations.clone(),
+        protected: scope.protected.clone(),
+        stashes: stashes(&scope.destinations),
+    };
     let path = dir.join(JOURNAL);
     let text = serde_json::to_vec(&journal).map_err(io::Error::from).on_path("write", &path)?;
     sync(site)?;
@@ -67,32 +85,60 @@ pub(crate) fn take(site: &Path, scope: &Scope) -> Result<()> {
 
 /// Puts everything back as it was, if there is a snapshot. It may be repeated after any failure.
 pub(crate) fn restore(site: &Path) -> Result<()> {
-    let dir = site.join(FOLDER);
-    let Some(journal) = read_journal(&dir.join(JOURNAL))? else { return discard(site) };
-    let root = files::this_root()?;
-    let added = journal.absent.iter().cloned().filter_map(Distribution::at);
-    let programs = added.flat_map(|new| new.footprint(&root)).filter(|path| {
-        !journal.destinations.iter().any(|dir| path.starts_with(dir))
-            && !journal.present.contains(path)
-    });
-    let set_aside =
-        stashes(&journal.destinations).into_iter().filter(|path| !journal.stashes.contains(path));
-    for path in programs.chain(set_aside).collect::<Vec<_>>().iter().chain(&journal.absent) {
-        remove(path).on_path("remove", path)?;
-    }
-    for (index, path) in journal.present.iter().enumerate() {
-        let copy = dir.join(index.to_string());
-        if copy.symlink_metadata().is_ok() {
-            let put_back = || fs::rename(&copy, path).or_else(|_| duplicate(&copy, path));
-            files::create_parent(path)?;
-            remove(path).and_then(|()| put_back()).on_path("restore", path)?;
+    if let Some(journal) = read_journal(site)? {
+        for path in journal.additions()? {
+            remove(&path).on_path("remove", &path)?;
         }
+        journal.put_back(site, |_| true)?;
     }
-    discard(site)
+    close(site)
 }
 
 /// Accepts the present state.
 pub(crate) fn discard(site: &Path) -> Result<()> {
+    if let Some(journal) = read_journal(site)? {
+        let is_protected =
+            |path: &Path| path.parent().is_some_and(|dir| journal.protected.contains(dir));
+        journal.put_back(site, |path| is_protected(path) && path.symlink_metadata().is_err())?;
+    }
+    close(site)
+}
+
+impl Journal {
+    /// What has appeared since, also where the user has run pip after an install was killed.
+    fn additions(&self) -> Result<Vec<PathBuf>> {
+        let root = files::this_root()?;
+        let mut paths = Vec::new();
+        for new in Distribution::all(&root, &self.destinations) {
+            if (self.library.owns(&new.name) || self.names.contains(&new.name))
+                && !self.present.contains(&new.metadata)
+            {
+                let is_program =
+                    |path: &PathBuf| !self.destinations.iter().any(|dir| path.starts_with(dir));
+                paths.extend(
+                    new.footprint(&root).into_iter().filter(is_program).chain([new.metadata]),
+                );
+            }
+        }
+        paths.extend(stashes(&self.destinations));
+        paths.retain(|path| !self.present.contains(path) && !self.stashes.contains(path));
+        Ok([paths, self.absent.clone()].concat())
+    }
+
+    fn put_back(&self, site: &Path, is_due: impl Fn(&Path) -> bool) -> Result<()> {
+        for (index, path) in self.present.iter().enumerate().filter(|(_, path)| is_due(path)) {
+            let copy = site.join(FOLDER).join(index.to_string());
+            if copy.symlink_metadata().is_ok() {
+                let put_back = || fs::rename(&copy, path).or_else(|_| duplicate(&copy, path));
+                files::create_parent(path)?;
+                remove(path).and_then(|()| put_back()).on_path("restore", path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn close(site: &Path) -> Result<()> {
     let (dir, journal) = (site.join(FOLDER), site.join(FOLDER).join(JOURNAL));
     if is_pending(site) {
         sync(site)?;
@@ -101,7 +147,8 @@ pub(crate) fn discard(site: &Path) -> Result<()> {
     files::remove_tree(&dir)
 }
 
-fn read_journal(path: &Path) -> Result<Option<Journal>> {
+fn read_journal(site: &Path) -> Result<Option<Journal>> {
+    let path = &site.join(FOLDER).join(JOURNAL);
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         result => result.on_path("read", path)?,
@@ -115,16 +162,14 @@ fn read_journal(path: &Path) -> Result<Option<Journal>> {
 }
 
 /// The packages that may be replaced, and the places where new ones may go.
-fn paths_in(scope: &Scope) -> Result<BTreeSet<PathBuf>> {
-    let wheels: Vec<_> = scope.wheels.iter().flat_map(|place| wheel::at(place)).collect();
-    let names: Vec<_> = wheels.iter().map(|path| wheel::distribution_name(path)).collect();
+fn paths_in(scope: &Scope, wheels: &[PathBuf], names: &[String]) -> Result<BTreeSet<PathBuf>> {
     let root = files::this_root()?;
     let mut paths: BTreeSet<_> = (Distribution::all(&root, &scope.search_path).iter())
         .filter(|old| scope.library.owns(&old.name) || names.contains(&old.name))
         .flat_map(|old| old.footprint(&root))
         .filter(|path| path.parent().is_some_and(files::is_writable))
         .collect();
-    for path in &wheels {
+    for path in wheels {
         for name in wheel::top_level(path)? {
             paths.extend(scope.destinations.iter().map(|dir| dir.join(&name)));
         }
@@ -142,20 +187,21 @@ fn stashes(sites: &[PathBuf]) -> Vec<PathBuf> {
 fn duplicate(from: &Path, to: &Path) -> io::Result<()> {
     let metadata = from.symlink_metadata()?;
     if metadata.is_symlink() {
-        std::os::unix::fs::symlink(fs::read_link(from)?, to)
+        symlink(fs::read_link(from)?, to)?;
     } else if metadata.is_dir() {
         fs::create_dir(to)?;
         for entry in fs::read_dir(from)? {
             let name = entry?.file_name();
             duplicate(&from.join(&name), &to.join(&name))?;
         }
-        fs::set_permissions(to, metadata.permissions())
-    } else if from.extension() != Some("pth".as_ref()) && fs::hard_link(from, to).is_ok() {
-        Ok(())
-    } else {
+        fs::set_permissions(to, metadata.permissions())?;
+    } else if from.extension() == Some("pth".as_ref()) || fs::hard_link(from, to).is_err() {
         // pip edits `easy-install.pth` in place.
-        fs::copy(from, to).map(drop)
+        fs::copy(from, to)?;
     }
+    // Under sudo the copy would be root's. Anyone else may not give it away, and need not.
+    lchown(to, Some(metadata.uid()), Some(metadata.gid())).ok();
+    Ok(())
 }
 
 fn remove(path: &Path) -> io::Result<()> {
@@ -169,4 +215,61 @@ fn remove(path: &Path) -> io::Result<()> {
 /// Boards lose power often, and the journal must not reach the disk before what it speaks of.
 fn sync(site: &Path) -> Result<()> {
     fs::File::open(site).and_then(|dir| Ok(rustix::fs::syncfs(dir)?)).on_path("write to", site)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn install(site: &Path, version: &str) {
+        let record = format!("cupy/a.py,,\ncupy-{version}.dist-info/RECORD,,\n");
+        files::replace(&site.join(format!("cupy-{version}.dist-info/RECORD")), record.as_bytes())
+            .unwrap();
+        files::replace(&site.join("cupy/a.py"), version.as_bytes()).unwrap();
+    }
+
+    /// A destination and a protected site, each with a CuPy, after a snapshot.
+    fn taken(dir: &Path) -> [PathBuf; 2] {
+        let [own, system] = ["own", "system"].map(|name| dir.join(name));
+        install(&own, "1");
+        install(&system, "0");
+        // It fails unless this is root, who is the only one for whom it matters.
+        lchown(own.join("cupy"), Some(1234), None).ok();
+        let scope = Scope {
+            library: Library::Cupy,
+            wheels: Vec::new(),
+            destinations: vec![own.clone()],
+            search_path: vec![own.clone(), system.clone()],
+            protected: [system.clone()].into(),
+        };
+        take(&own, &scope).unwrap();
+        [own, system]
+    }
+
+    #[test]
+    fn a_later_release_that_the_user_installed_goes_whole_and_owners_stay() {
+        let dir = tempfile::tempdir().unwrap();
+        let [own, _] = taken(dir.path());
+        let owner = || own.join("cupy").metadata().unwrap().uid();
+        let before = owner();
+        install(&own, "2");
+        restore(&own).unwrap();
+        let mut left = files::all_under(&own);
+        left.sort();
+        assert_eq!(left, [own.join("cupy/a.py"), own.join("cupy-1.dist-info/RECORD")]);
+        assert_eq!((fs::read(&left[0]).unwrap(), owner()), (b"1".to_vec(), before));
+    }
+
+    #[test]
+    fn what_pip_deleted_from_the_system_comes_back_after_a_success_too() {
+        let dir = tempfile::tempdir().unwrap();
+        let [own, system] = taken(dir.path());
+        for site in [&own, &system] {
+            fs::remove_dir_all(site.join("cupy")).unwrap();
+        }
+        discard(&own).unwrap();
+        assert!(
+            system.join("cupy/a.py").exists() && !own.join("cupy").exists() && !is_pending(&own)
+        );
+    }
 }

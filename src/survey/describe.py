@@ -18,16 +18,21 @@ def has(module: str) -> bool:
 
 def own_sites() -> "list[str]":
     """Before 3.10 pip asks distutils, which Debian has taught its own layout."""
-    if sys.version_info < (3, 10):  # noqa: UP036
-        try:
-            from distutils.dist import Distribution
+    if sys.version_info >= (3, 10) or lacks_distutils():
+        return [sysconfig.get_path("platlib"), sysconfig.get_path("purelib")]
+    from distutils.dist import Distribution
 
-            install = Distribution().get_command_obj("install")
-            install.finalize_options()
-            return [install.install_platlib, install.install_purelib]
-        except ImportError:
-            pass
-    return [sysconfig.get_path("platlib"), sysconfig.get_path("purelib")]
+    install = Distribution().get_command_obj("install")
+    install.finalize_options()
+    return [install.install_platlib, install.install_purelib]
+
+
+def lacks_distutils() -> bool:
+    """Like pip, this passes over the copy in setuptools, which has another layout."""
+    if sys.version_info >= (3, 10):
+        return False
+    getattr(sys.modules.get("_distutils_hack"), "remove_shim", lambda: None)()
+    return not (has("distutils") and has("distutils.cmd"))
 
 
 def is_writable(path: str) -> bool:
@@ -70,6 +75,7 @@ def describe() -> "dict[str, object]":
         "is_externally_managed": not is_virtual and os.path.exists(marker),
         "pip": pip_state(),
         "has_ensurepip": has("ensurepip"),
+        "lacks_distutils": lacks_distutils(),
         "has_venv": has("venv"),
         "include": sysconfig.get_config_var("INCLUDEPY") or "",
         "compilers": compiler("CC") + compiler("CXX"),

@@ -48,6 +48,15 @@ pub(crate) fn ask_or_refuse(host: &Host, named: Option<&Path>) -> Result<Interpr
     ask(host, name)?.ok_or_else(|| not_a_python(name))
 }
 
+/// Whether `import numpy` dies of an illegal instruction; `None` if it does not end.
+pub(crate) fn numpy_crashes(python: &Interpreter) -> Result<Option<bool>> {
+    let import = Invocation::new(&python.program).args(["-B", "-c", IMPORT_NUMPY]);
+    Ok(match process::capture(&import, Some(TIME_LIMIT), |_| ())? {
+        Ending::Exited(status) => Some(status.signal() == Some(signal_hook::consts::SIGILL)),
+        Ending::TimedOut(_) => None,
+    })
+}
+
 /// The packages of the named Python, or of the one on `PATH`.
 pub(super) fn running(host: &Host, named: Option<&Path>, reader: &Reader) -> Result<Seen<Python>> {
     let name = named.unwrap_or(Path::new("python3"));
@@ -57,13 +66,10 @@ pub(super) fn running(host: &Host, named: Option<&Path>, reader: &Reader) -> Res
             |_| Err(not_a_python(name)),
         );
     };
-    let mut python = reader.environment(name, interpreter.version, &interpreter.search_path);
+    let mut python =
+        reader.environment(name, interpreter.version.clone(), &interpreter.search_path);
     if python.numpy.is_some() {
-        let import = Invocation::new(&interpreter.program).args(["-c", IMPORT_NUMPY]);
-        python.numpy_crashes = match process::capture(&import, Some(TIME_LIMIT), |_| ())? {
-            Ending::Exited(status) => Some(status.signal() == Some(signal_hook::consts::SIGILL)),
-            Ending::TimedOut(_) => None,
-        };
+        python.numpy_crashes = numpy_crashes(&interpreter)?;
     }
     Ok(Ok(python))
 }

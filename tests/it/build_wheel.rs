@@ -53,6 +53,7 @@ fn one_build_installs_offline_elsewhere_if_it_fits_and_is_whole() {
     board.for_python(install).exits(0);
     assert_eq!(board.packages(), "cupy-13.6.0 fastrlock-0.8.3 numpy-2.2.6");
     board.for_python(install).exits(0).says("nothing has changed");
+    assert!(board.path("copied/cupy/dependencies/numpy-1.26.4-py3-none-any.whl").exists());
 
     let manifest = fs::read_to_string(board.path("copied/cupy/gpusetup-build.json")).unwrap();
     let python = format!("\"python\": \"{}\"", board.python_version());

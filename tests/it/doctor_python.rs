@@ -19,7 +19,7 @@ fn orin() -> Sandbox {
         .write("root/etc/ld.so.conf.d/cuda.conf", "/usr/local/cuda/lib64\n")
         .script(
             "root/venv/bin/python",
-            &format!(r#"touch ran; case "$2" in *numpy) eval "$ON_NUMPY" ;; *) echo '{description}' ;; esac"#),
+            &format!(r#"touch ran; case "$3" in *numpy) eval "$ON_NUMPY" ;; *) echo '{description}' ;; esac"#),
         );
     sandbox
 }

@@ -145,13 +145,15 @@ fn packages_outside_the_environment_are_hidden_and_never_removed() {
     let system = sandbox.path("system");
     write(&sandbox.site().join("system.pth"), system.to_str().unwrap());
     let before = contents(&system);
-    sandbox.for_python("install cupy").exits(0);
+    sandbox.set("PYTHONPATH", &system).for_python("install cupy").exits(2).says("numpy in");
+    sandbox.set("PYTHONPATH", "").for_python("install cupy").exits(0);
     assert_eq!(sandbox.packages(), INSTALLED);
     assert!(contents(&system) == before);
     sandbox
         .set("PYTHONPATH", system)
         .for_python("install cupy")
         .exits(2)
+        .says("cupy in")
         .says("would hide the new one");
 }
 

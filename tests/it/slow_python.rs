@@ -53,7 +53,7 @@ impl Bench {
     /// Runs it, and prints its time and the most memory that it held.
     #[expect(clippy::print_stdout, reason = "the figures are for docs/benchmarks.md")]
     fn measure(&self, line: &str) -> Ran {
-        let (start, log) = (Instant::now(), self.path("stderr"));
+        let (start, before, log) = (Instant::now(), children_cpu_seconds(), self.path("stderr"));
         let mut command = self.command(line);
         command.process_group(0).stdout(Stdio::piped()).stderr(fs::File::create(&log).unwrap());
         let (mut child, mut largest, mut together) = (command.spawn().unwrap(), 0, 0);
@@ -64,8 +64,9 @@ impl Bench {
             std::thread::sleep(Duration::from_millis(200));
         }
         println!(
-            "{line}: {:.0?}, largest process {largest} MiB, all together {together} MiB",
-            start.elapsed()
+            "{line}: {:.0?}, {} s of CPU, largest process {largest} MiB, all together {together} MiB",
+            start.elapsed(),
+            children_cpu_seconds() - before
         );
         Ran { stderr: fs::read_to_string(log).unwrap(), ..child.wait_with_output().unwrap().into() }
     }
@@ -101,14 +102,27 @@ impl Bench {
     }
 }
 
+/// The numbers in a process's `stat` file, from the third field on.
+fn statistics(process: &Path) -> Option<Vec<u64>> {
+    let text = fs::read_to_string(process.join("stat")).ok()?;
+    Some(
+        text.rsplit_once(')')?
+            .1
+            .split_whitespace()
+            .map(|field| field.parse().unwrap_or(0))
+            .collect(),
+    )
+}
+
+fn children_cpu_seconds() -> u64 {
+    statistics("/proc/self".as_ref()).unwrap()[13..15].iter().sum::<u64>() / 100
+}
+
 /// Of each process in the group.
 fn resident_mib(group: u32) -> Vec<u64> {
-    let resident = |dir: &Path| {
-        let stat = fs::read_to_string(dir.join("stat")).ok()?;
-        let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
-        (fields[2] == group.to_string()).then(|| fields[21].parse::<u64>().unwrap() * 4 / 1024)
-    };
-    fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| resident(&entry.path())).collect()
+    let all =
+        fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| statistics(&entry.path()));
+    all.filter(|fields| fields[2] == u64::from(group)).map(|fields| fields[21] * 4 / 1024).collect()
 }
 
 #[test]

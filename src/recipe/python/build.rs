@@ -186,12 +186,13 @@ impl<'a> Build<'a> {
                 .args(&self.source.requires),
         ));
 
-        let needs =
-            selection.requires.iter().chain([&selection.numpy.wanted]).map(ToString::to_string);
-        let gather =
-            (pip.fetch("wheel").args(["--prefer-binary", "--only-binary=numpy", "--wheel-dir"]))
-                .arg(&dependencies)
-                .args(needs);
+        // One run for each NumPy, since pip takes only one of a name.
+        let gather = selection.numpy.spares.iter().map(|numpy| {
+            let needs = selection.requires.iter().chain([numpy]).map(ToString::to_string);
+            let wheel =
+                pip.fetch("wheel").args(["--prefer-binary", "--only-binary=numpy", "--wheel-dir"]);
+            Step::Run(wheel.arg(&dependencies).args(needs))
+        });
         let compile = (pip.isolated("wheel"))
             .args([
                 "--verbose",
@@ -226,7 +227,7 @@ impl<'a> Build<'a> {
         let jobs = words::count(self.jobs, "job");
         Ok(vec![
             Stage::new("Making an environment to build in", prepare),
-            Stage::new(format!("Fetching what {} needs", selection.library), [Step::Run(gather)]),
+            Stage::new(format!("Fetching what {} needs", selection.library), gather),
             Stage::new(format!("Fetching the source of {selection}"), self.fetch_source(&pip)),
             Stage::new(format!("Compiling {selection} with {jobs}"), [Step::Run(compile)]),
             Stage::new("Inspecting the wheel", keep),

@@ -1,5 +1,8 @@
 //! How the chosen release differs from what a Python has.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use super::{Selection, Situation};
 use crate::python::{Distribution, Requirement};
 
@@ -27,6 +30,16 @@ impl Change<'_> {
         };
         let numpy = (!selection.numpy.is_kept).then_some(&selection.numpy.wanted);
         selection.requires.iter().filter(is_lacking).chain(numpy).collect()
+    }
+
+    /// The folders whose packages must all stay.
+    pub(super) fn protected_sites(&self) -> BTreeSet<PathBuf> {
+        let Situation { installed, python, .. } = self.situation;
+        installed
+            .iter()
+            .filter(|package| !python.may_remove(package))
+            .map(|package| package.site.clone())
+            .collect()
     }
 
     /// What is taken away.

@@ -145,6 +145,7 @@ impl Install<'_> {
             wheels: vec![self.wheel(), dependencies.clone()],
             destinations: python.destinations.clone(),
             search_path: python.search_path.clone(),
+            protected: self.change.protected_sites(),
         };
         let mut steps = vec![Step::Own(Task::TakeSnapshot { site: self.site.to_owned(), scope })];
         // pip removes only the first of a name that it finds.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use gpusetup_profiles::{Cuda, Package, Profiles, Sm, Version};
+use gpusetup_profiles::{Cuda, Package, Profiles, Python, Sm, Version};
 
 use crate::failure::{Failure, Result};
 use crate::python::{Library, Requirement};
@@ -19,6 +19,7 @@ pub(crate) struct Wanted<'a> {
     pub sms: &'a [Sm],
     /// The NumPy that is there.
     pub numpy: Option<&'a str>,
+    pub numpy_crashes: bool,
     pub must_build: bool,
 }
 
@@ -44,6 +45,8 @@ pub(crate) struct NumPy {
     /// What is installed if it is not kept. It stays in the present major version if it can, since
     /// packages built for NumPy 1, such as JetPack's OpenCV, fail with NumPy 2.
     pub wanted: Requirement,
+    /// What a build keeps, so that any board finds one of its own major version.
+    pub(super) spares: Vec<Requirement>,
     changes_major: bool,
 }
 
@@ -91,13 +94,12 @@ impl<'a> Selection<'a> {
                 row.cuda
             ));
         }
-        let limits = profiles.python(wanted.python).and_then(|python| python.numpy.as_deref());
         Ok(Self {
             library,
             version,
             row,
             official: official(row, wanted),
-            numpy: NumPy::choose(wanted.numpy, &row.numpy, limits)?,
+            numpy: NumPy::choose(wanted, &row.numpy, profiles.python(wanted.python))?,
             requires: row
                 .requires
                 .iter()
@@ -120,22 +122,27 @@ impl fmt::Display for Selection<'_> {
 }
 
 impl NumPy {
-    fn choose(present: Option<&str>, range: &str, limits: Option<&str>) -> Result<Self> {
-        let limits = limits.map(|limits| format!(",{limits}")).unwrap_or_default();
-        let any = Requirement::parse(&format!("numpy{range}{limits}"))?;
-        let major = present.and_then(Version::leading).map(|version| version.part(0));
-        let kept_major =
-            major.filter(|major| (0..100).any(|minor| any.admits(&format!("{major}.{minor}"))));
+    fn choose(wanted: &Wanted, range: &str, python: Option<&Python>) -> Result<Self> {
+        let limits = python.and_then(|row| row.numpy.as_ref()).map(|limits| format!(",{limits}"));
         let works = Requirement::parse(&format!("numpy{range}"))?;
-        let is_kept = present.is_some_and(|version| works.admits(version));
+        let any = Requirement::parse(&format!("{works}{}", limits.unwrap_or_default()))?;
+        let of_major = |major: Option<u32>| {
+            let admitted =
+                major.filter(|major| (0..100).any(|minor| any.admits(&format!("{major}.{minor}"))));
+            admitted.map(|major| Requirement::parse(&format!("{any},=={major}.*"))).transpose()
+        };
+        let major = wanted.numpy.and_then(Version::leading).map(|version| version.part(0));
+        let same_major = of_major(major)?;
+        let is_kept = wanted.numpy.is_some_and(|version| {
+            if wanted.numpy_crashes { &any } else { &works }.admits(version)
+        });
+        let older = of_major(python.and_then(|row| row.older_numpy))?;
         Ok(Self {
-            present: present.map(str::to_owned),
+            present: wanted.numpy.map(str::to_owned),
             is_kept,
-            changes_major: !is_kept && kept_major != major,
-            wanted: match kept_major {
-                Some(major) => Requirement::parse(&format!("{any},=={major}.*"))?,
-                None => any,
-            },
+            changes_major: !is_kept && major.is_some() && same_major.is_none(),
+            wanted: same_major.unwrap_or_else(|| any.clone()),
+            spares: [any].into_iter().chain(older).collect(),
         })
     }
 
@@ -220,6 +227,7 @@ mod tests {
             cuda: cuda.parse().unwrap(),
             sms: &[sm.parse().unwrap()],
             numpy: Some(numpy).filter(|text| *text != "-"),
+            numpy_crashes: numpy.ends_with("+crash"),
             must_build: false,
         };
         match Selection::choose(&wanted, &Profiles::load(None).unwrap()) {
@@ -233,6 +241,8 @@ mod tests {
     fn each_jetpack_with_the_numpy_of_its_ubuntu_keeps_that_major_version_where_it_can() {
         for (facts, expected) in [
             ("3.6 10.2 53 1.13.3 -", "cupy==9.6.0 numpy>=1.17,<1.24,!=1.19.5,==1.*"),
+            ("3.6 10.2 53 1.19.5 -", "cupy==9.6.0"),
+            ("3.6 10.2 53 1.19.5+crash -", "cupy==9.6.0 numpy>=1.17,<1.24,!=1.19.5,==1.*"),
             ("3.8 11.4 72 1.17.4 -", "cupy-cuda11x==12.3.0 numpy>=1.20,<1.29,<1.24,==1.*"),
             ("3.10 12.6 87 1.21.5 -", "cupy-cuda12x==13.6.0 numpy>=1.22,<2.6,==1.*"),
             ("3.12 13.0 110 1.26.4 -", "cupy-cuda13x==13.6.0"),

@@ -21,6 +21,8 @@ pub(crate) struct Situation {
     pub python: Interpreter,
     /// In the order of Python's search path.
     pub installed: Vec<Distribution>,
+    /// Whether its NumPy dies of an illegal instruction.
+    pub numpy_crashes: bool,
     /// The toolkit's release or, with none, the one that the board should have.
     pub cuda: Cuda,
     pub toolkit: Option<Toolkit>,
