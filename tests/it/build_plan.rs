@@ -171,3 +171,22 @@ fn missing_or_old_tools_are_named_first() {
     std::fs::remove_file(sandbox.path("bin/cargo")).unwrap();
     sandbox.run("build --arch 72").exits(2).says("https://rustup.rs");
 }
+
+#[test]
+fn a_cross_build_names_each_missing_tool_and_then_links_against_an_old_glibc() {
+    let sandbox = Sandbox::new();
+    let build = || sandbox.run("build --arch 72 --target aarch64-unknown-linux-gnu --dry-run");
+    sandbox
+        .script("bin/cargo", r#"[ "$1" = -vV ] && echo 'cargo 1.95.0'"#)
+        .script("bin/rustc", "echo $HOME/std");
+    build()
+        .exits(2)
+        .says("`rustup target add aarch64-unknown-linux-gnu`")
+        .says("`pip install cargo-zigbuild`");
+    sandbox
+        .write("home/std/libstd.rlib", "")
+        .script("bin/zig", "")
+        .script("bin/cargo", "echo 'cargo 1.95.0'");
+    build().exits(0).says("cargo zigbuild").says(".2.17 --manifest-path");
+    sandbox.run("build cupy --target aarch64-unknown-linux-gnu").exits(2).says("install --from");
+}

@@ -241,3 +241,12 @@ fn control_characters_in_names_never_reach_the_terminal() {
         );
     }
 }
+
+#[test]
+fn a_cpu_only_build_fails_when_code_is_required() {
+    let sandbox = Sandbox::new();
+    sandbox.write("cpu/torch.so", library(&[], &[])).write("gpu/kernels.cubin", cubin(72, "11.4"));
+    sandbox.run("inspect --arch 72 cpu gpu").exits(0);
+    sandbox.run("inspect --arch 72 --require-code gpu").exits(0);
+    sandbox.run("inspect --arch 72 --require-code cpu gpu").exits(1).says("cpu holds no kernels");
+}

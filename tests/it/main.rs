@@ -1,5 +1,5 @@
 //! Runs the real program. Most tests give it stand-in tools and a stand-in driver; `real` uses
-//! NVIDIA's compilers, and the ignored tests in `slow` and `gpu` have scripts that set them up.
+//! NVIDIA's compilers, and the ignored tests in `slow`, `packages` and `gpu` have scripts that set them up.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::disallowed_methods)]
 
 mod build_failures;
@@ -12,11 +12,14 @@ mod explain;
 mod flags;
 mod gpu;
 mod gpu_inspect;
+mod image;
 mod inspect;
 mod install;
 mod install_plan;
+mod packages;
 mod real;
 mod slow;
+mod slow_image;
 mod slow_inspect;
 mod slow_python;
 mod support;

@@ -79,7 +79,7 @@ fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().fold(String::new(), |text, byte| text + &format!("{byte:02x}"))
 }
 
-fn write_wheel(dir: &Path, name: &str, version: &str, files: &[(&str, &[u8])]) {
+pub(crate) fn write_wheel(dir: &Path, name: &str, version: &str, files: &[(&str, &[u8])]) {
     let stem = format!("{}-{version}", name.replace('-', "_"));
     let info = |file| format!("{stem}.dist-info/{file}");
     let (metadata, names) = (

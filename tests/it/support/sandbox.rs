@@ -9,9 +9,9 @@ use std::process::Command;
 
 use super::{GPUSETUP, Ran, device_code, run, write};
 
-const SYSTEM_TOOLS: [&str; 14] = [
-    "sh", "cat", "cp", "gzip", "ln", "mkdir", "mv", "patch", "rm", "setsid", "sleep", "tar",
-    "touch", "true",
+const SYSTEM_TOOLS: [&str; 15] = [
+    "sh", "cat", "cp", "gzip", "install", "ln", "mkdir", "mv", "patch", "rm", "setsid", "sleep",
+    "tar", "touch", "true",
 ];
 
 /// Copies the prepared smoke program to where a real build leaves it, after `$BEFORE_BUILD`.
@@ -49,6 +49,7 @@ impl Sandbox {
             sandbox.set(name, sandbox.path(dir));
         }
         sandbox.set("TRIPLE", format!("{}-unknown-linux-gnu", std::env::consts::ARCH));
+        sandbox.env.extend(std::env::var_os("QEMU_LD_PREFIX").map(|dir| ("QEMU_LD_PREFIX", dir)));
         let search_path = std::env::var_os("PATH").unwrap();
         for tool in SYSTEM_TOOLS {
             let real = std::env::split_paths(&search_path)
@@ -110,7 +111,8 @@ impl Sandbox {
     /// Gives it the driver in `tests/data/driver.c`, which lists the variables that change it.
     pub(crate) fn driver(&mut self, sm: u32, cuda: u32) -> &mut Self {
         let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/driver.c");
-        run(Command::new("cc")
+        // Under qemu, gpusetup is for another CPU than `cc`.
+        run(Command::new(std::env::var_os("GPUSETUP_TEST_CC").unwrap_or("cc".into()))
             .args(["-shared", "-fPIC", source, "-o"])
             .arg(self.path("lib/libcuda.so.1")))
         .exits(0);

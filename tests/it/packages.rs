@@ -1,0 +1,158 @@
+//! The release files, and programs for aarch64 under qemu with glibc 2.17. `scripts/test-packages`
+//! makes the files and runs these.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gpusetup_profiles::Profiles;
+use tempfile::TempDir;
+
+use crate::slow::toolchain;
+use crate::support::device_code::{cubin, fatbin, library, ptx, wheel};
+use crate::support::nvidia::{self, listed_code};
+use crate::support::{GPUSETUP, Ran, Sandbox, run};
+
+fn package(ending: &str) -> PathBuf {
+    let files = fs::read_dir(toolchain("packages")).unwrap().map(|entry| entry.unwrap().path());
+    files.into_iter().find(|path| path.to_str().unwrap().ends_with(ending)).unwrap()
+}
+
+/// The contents of the archive for this CPU.
+pub(crate) fn unpacked(cpu: &str) -> TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    let archive = package(&format!("{cpu}-linux.tar.gz"));
+    run(Command::new("tar")
+        .args(["--strip-components", "1", "-xzf"])
+        .arg(archive)
+        .current_dir(&dir))
+    .exits(0);
+    dir
+}
+
+fn under_qemu(sandbox: &Sandbox, program: &Path) -> Command {
+    let mut command = sandbox.command("/usr/bin/qemu-aarch64-static");
+    command.arg("-L").arg(toolchain("glibc-2.17/aarch64-conda-linux-gnu/sysroot")).arg(program);
+    command
+}
+
+/// Each SoC with the first and last release of each L4T series for it, and any roots that are named
+/// in `GPUSETUP_TEST_ROOTS`, as in `PATH`.
+fn roots(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let profiles = Profiles::load(None).unwrap();
+    let mut roots: Vec<_> =
+        std::env::var_os("GPUSETUP_TEST_ROOTS").iter().flat_map(std::env::split_paths).collect();
+    for soc in profiles.socs() {
+        let releases: Vec<_> = profiles.releases_for(soc.sm).collect();
+        let series = releases.chunk_by(|a, b| a.l4t.part(0) == b.l4t.part(0));
+        for release in series.flat_map(|rows| [rows[0], rows[rows.len() - 1]]) {
+            let name = format!("{}-{}", soc.id, release.l4t);
+            let toolkit =
+                release.cuda.map(|cuda| format!("CUDA Version {cuda}.0")).unwrap_or_default();
+            sandbox
+                .jetson(&name, &soc.id, &release.l4t.to_string())
+                .write(&format!("{name}/usr/local/cuda/version.txt"), toolkit);
+            roots.push(sandbox.path(&name));
+        }
+    }
+    roots
+}
+
+#[test]
+#[ignore = "needs the packages and qemu"]
+fn on_aarch64_with_an_old_glibc_the_json_is_the_same() {
+    let (sandbox, package) = (Sandbox::new(), unpacked("aarch64"));
+    let compare = |arguments: &[&OsStr]| {
+        let emulated = run(under_qemu(&sandbox, &package.path().join("bin/gpusetup"))
+            .arg("--json")
+            .args(arguments));
+        let native = run(sandbox.command(GPUSETUP).arg("--json").args(arguments));
+        assert_eq!((emulated.status, emulated.json()), (native.status, native.json()));
+        assert!(native.json()["error"].is_null(), "{}", native.transcript());
+    };
+    let roots = roots(&sandbox);
+    assert!(roots.len() >= 20);
+    for root in roots {
+        compare(&["doctor".as_ref(), "--root".as_ref(), root.as_ref()]);
+    }
+
+    let module = library(
+        &[(".nv_fatbin", &fatbin(&[cubin(72, "11.8")], &[ptx("sm_70", "7.0")]))],
+        &["libcudart.so.11.0"],
+    );
+    sandbox.write("a.whl", wheel(&[("a/module.so", &module)]));
+    // The published wheels are there once the slow tests have run.
+    for path in
+        [sandbox.path("a.whl"), toolchain("wheels/cupy-cuda11x==12.3.0-manylinux2014_aarch64")]
+            .iter()
+            .filter(|path| path.exists())
+    {
+        compare(&["inspect".as_ref(), "--arch=53,72,87".as_ref(), path.as_ref()]);
+    }
+}
+
+#[test]
+#[ignore = "needs the packages and qemu"]
+fn on_aarch64_the_package_loads_a_driver_and_says_how_to_get_cargo() {
+    let (mut sandbox, package) = (Sandbox::new(), unpacked("aarch64"));
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/driver.c");
+    let zig =
+        ["-m", "ziglang", "cc", "-target", "aarch64-linux-gnu.2.17", "-shared", "-w", source, "-o"];
+    run(Command::new(toolchain("zig/bin/python")).args(zig).arg(sandbox.path("lib/libcuda.so.1")))
+        .exits(0);
+    fs::remove_file(sandbox.path("bin/cargo")).unwrap();
+    sandbox.set("DRIVER_SM", "72").set("DRIVER_CUDA", "11040").set("DRIVER_NODE", "/dev/null");
+    let gpusetup = |line: &str| {
+        run(under_qemu(&sandbox, &package.path().join("bin/gpusetup")).args(line.split(' ')))
+    };
+    gpusetup("internal probe identity").exits(0).says(r#""sm":"sm_72""#);
+    gpusetup("build --arch 72").exits(2).says("https://rustup.rs");
+}
+
+#[test]
+#[ignore = "needs the packages and qemu"]
+fn a_cross_build_is_an_aarch64_program_with_just_its_sm() {
+    let out = tempfile::tempdir().unwrap();
+    let built =
+        run(&mut nvidia::build("--arch sm_72 --target aarch64-unknown-linux-gnu", out.path()));
+    built.exits(0).says("Copy the folder to the board");
+    let program = out.path().join("gpusetup-smoke");
+    assert_eq!(listed_code(&program), ["sm_72.cubin"]);
+    run(&mut under_qemu(&Sandbox::new(), &program)).exits(2).says("no CUDA driver");
+}
+
+#[test]
+#[ignore = "slow"]
+fn each_package_does_the_main_job_on_its_own() {
+    let dir = tempfile::tempdir().unwrap();
+    let shell = |script: &str, file: &Path| -> Ran {
+        let mut shell = nvidia::command("sh");
+        run(shell
+            .args(["-ec", script])
+            .arg(file)
+            .env("PYTHON", toolchain("python-3.6/bin/python"))
+            .current_dir(&dir))
+        .exits(0)
+    };
+    shell(r#"cd "$0" && sha256sum --check SHA256SUMS"#, &toolchain("packages"));
+    for (ending, install, prefix) in [
+        ("x86_64-linux.tar.gz", r#"mkdir tar && tar -xzf "$0" --strip-components 1 -C tar"#, "tar"),
+        (
+            "amd64.deb",
+            r#"mkdir -p deb/db && dpkg --root deb --admindir deb/db --force-depends,not-root --log /dev/null --install "$0""#,
+            "deb/usr",
+        ),
+        (
+            "x86_64.whl",
+            r#""$PYTHON" -m venv env && env/bin/pip install pip==9.0.1 && env/bin/pip install --no-index "$0""#,
+            "env",
+        ),
+    ] {
+        shell(install, &package(ending));
+        let prefix = dir.path().join(prefix);
+        shell(r#""$0/bin/gpusetup" build --arch sm_72 --out "$0/out""#, &prefix);
+        assert_eq!(listed_code(&prefix.join("out/gpusetup-smoke")), ["sm_72.cubin"]);
+        shell(r#"zcat "$0/share/man/man1/gpusetup-install.1.gz"; cat "$0"/share/bash-completion/completions/*"#, &prefix).says(".TH gpusetup-install").says("complete -F");
+    }
+}

@@ -1,0 +1,78 @@
+//! Real images, built by buildah on Debian with a real toolkit. `scripts/test-image` runs these.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::packages::unpacked;
+use crate::support::device_code::{cubin, fatbin, library};
+use crate::support::python::write_wheel;
+use crate::support::{GPUSETUP, Ran, nvidia, run};
+
+/// The toolkit's stub stands in for the driver.
+const WITH_STUB: &str =
+    "ln -s /usr/local/cuda/lib64/stubs/libcuda.so /tmp/libcuda.so.1; export LD_LIBRARY_PATH=/tmp";
+
+fn image(line: &str) -> Command {
+    let mut command = nvidia::command(GPUSETUP);
+    command.args(["image", "--engine", "buildah"]).args(line.split(' '));
+    command
+}
+
+fn inside(tag: &str, script: &str) -> Ran {
+    let outer = r#"container=$(buildah from --pull-never "$0"); trap 'buildah rm "$container"' EXIT; buildah run "$container" bash -ec "$1""#;
+    run(Command::new("sh").args(["-ec", outer, tag, &format!("{WITH_STUB}\n{script}")]))
+}
+
+#[test]
+#[ignore = "slow, and needs root"]
+fn the_full_image_builds_on_amd64_and_refuses_a_wheel_for_another_gpu() {
+    let dir = tempfile::tempdir().unwrap();
+    let wheel = |name, sm| {
+        let code = library(&[(".nv_fatbin", &fatbin(&[cubin(sm, "12.6")], &[]))], &[]);
+        write_wheel(dir.path(), name, "1", &[(&format!("{name}/kernels.so"), &code)]);
+        dir.path().join(format!("{name}-1-py3-none-any.whl"))
+    };
+    let with = |wheel: &Path| {
+        run(image("--base localhost/stand-in:amd64 --arch 90 --tag localhost/full --with")
+            .arg(wheel))
+    };
+    with(&wheel("fitting", 90)).exits(0).says("podman run");
+    let script = r#"
+        python -c 'import numpy, scipy, pandas, sklearn, numba, onnx, cv2, cupy, pycuda.driver, fitting'
+        gpusetup inspect --arch 90 --files /opt/venv /opt/gpusetup-array
+        test ! -e /tmp/extra
+        timeout 120 jupyter lab --allow-root --no-browser --port 18888 2>/tmp/log &
+        until grep -q 'is running at' /tmp/log; do sleep 1; kill -0 $!; done
+        echo "without a token: $(curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1:18888/api/contents)"
+        grep token= /tmp/log; kill $!"#;
+    inside("localhost/full", script)
+        .exits(0)
+        .says("native")
+        .says("without a token: 403")
+        .says("token=");
+    with(&wheel("foreign", 72)).exits(1).says("foreign").says("unusable");
+}
+
+#[test]
+#[ignore = "slow, and needs root"]
+fn the_small_image_builds_for_jetpack_5_under_qemu() {
+    let array = tempfile::tempdir().unwrap();
+    run(&mut nvidia::build("--jetpack 5.1.2 --target aarch64-unknown-linux-gnu", array.path()))
+        .exits(0);
+    let mut command = image(
+        "--base localhost/stand-in:arm64 --platform linux/arm64 --jetpack 5.1.2 --variant small --tag localhost/small",
+    );
+    let package = unpacked("aarch64");
+    run(command
+        .arg("--array")
+        .arg(array.path())
+        .arg("--binary")
+        .arg(package.path().join("bin/gpusetup")))
+    .exits(0);
+    let script = r"
+        uname -m
+        python -c 'import cupy, pycuda.driver'
+        if python -c 'import pandas'; then exit 1; fi
+        gpusetup inspect --jetpack 5.1.2 --require-code /opt/venv /opt/gpusetup-array";
+    inside("localhost/small", script).exits(0).says("aarch64").says("native");
+}
