@@ -47,7 +47,8 @@ RUN python3 -m venv --system-site-packages /opt/venv && \
     /opt/venv/bin/pip install --no-cache-dir --constraint /tmp/constraints.txt --ignore-installed numpy
 # hadolint ignore=SC2086
 RUN gpusetup install cupy $IMAGE_TARGET --python /opt/venv/bin/python --no-verify
-# hadolint ignore=SC2086
+# A layer of its own, so that a failure here does not cost CuPy's build.
+# hadolint ignore=DL3059,SC2086
 RUN gpusetup install pycuda $IMAGE_TARGET --python /opt/venv/bin/python --no-verify
 RUN if [ "$VARIANT" = full ]; then \
         LLVM_CONFIG=llvm-config-9 pip install --no-cache-dir --prefer-binary --constraint /tmp/constraints.txt \

@@ -1,0 +1,24 @@
+name: Slow tests
+on:
+  schedule:
+    - cron: "17 3 * * 0"
+  workflow_dispatch:
+permissions:
+  contents: read
+
+jobs:
+  slow:
+    runs-on: ubuntu-24.04
+    # They unpack Debian's toolkits, and make namespaces and mounts.
+    container:
+      image: rust:1-bookworm
+      options: --privileged
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [test-slow, test-packages, test-aarch64, test-image amd64, test-image arm64]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/prepare-debian
+      - run: scripts/${{ matrix.script }}
