@@ -18,6 +18,7 @@ mod runner;
 mod survey;
 mod verify;
 mod words;
+mod worker;
 
 use std::process::ExitCode;
 

@@ -13,11 +13,11 @@ use crate::array_source;
 use crate::doctor::Setting;
 use crate::failure::{Failure, OnPath, Result, Status};
 use crate::gpu::{self, probe::Depth};
-use crate::install::Worker;
 use crate::products::{self, BuiltTarget, CRATE, Manifest, Product, SMOKE};
 use crate::recipe::array::{self, Recipe};
 use crate::runner::{Lock, Log, cross, interrupt, tools};
 use crate::verify::{Proof, smoke};
+use crate::worker::Worker;
 
 const LIBRARY: &str = "array";
 

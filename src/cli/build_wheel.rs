@@ -10,7 +10,7 @@ use super::work::WorkArgs;
 use super::{build_summary, install_summary, output, plan};
 use crate::doctor::Setting;
 use crate::failure::{Failure, Result, Status};
-use crate::install::{self, Place, Worker};
+use crate::install::{self, Place};
 use crate::invocation::{Invocation, quote};
 use crate::products::wheels::{Bundle, DEPENDENCIES};
 use crate::products::{self, Manifest};
@@ -18,6 +18,7 @@ use crate::python::Library;
 use crate::recipe::python::{Build, Situation};
 use crate::recipe::{Plan, Stage, Step, Task};
 use crate::runner::Log;
+use crate::worker::Worker;
 
 pub(super) fn run(
     library: Library,

@@ -11,10 +11,10 @@ use super::{output, plan};
 use crate::doctor::Setting;
 use crate::failure::{Failure, OnPath, Result, Status};
 use crate::image::{self, Base, Engine, EngineKind, Extras};
-use crate::install::Worker;
 use crate::recipe::image::{Platform, Recipe, Variant};
 use crate::runner::{Lock, Log, interrupt};
 use crate::survey;
+use crate::worker::Worker;
 
 const LEND_CUDA: &str = "\
 build it with Docker on the board, with CUDA installed there (`sudo apt install nvidia-jetpack`). \

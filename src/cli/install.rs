@@ -11,7 +11,7 @@ use super::work::WorkArgs;
 use super::{build_wheel, output, plan, verify};
 use crate::failure::{Failure, OnPath, Result, Status};
 use crate::gpu::probe::Answer;
-use crate::install::{self, Place, Worker};
+use crate::install::{self, Place};
 use crate::products::Manifest;
 use crate::products::wheels::Bundle;
 use crate::python::{Library, snapshot};
@@ -20,6 +20,7 @@ use crate::recipe::python::{
     Build, Change, Install, Options, Situation, Supply, verification_stage,
 };
 use crate::runner::{Log, interrupt};
+use crate::worker::Worker;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -261,7 +262,10 @@ impl Request<'_> {
     }
 
     fn with_advice(&self, mut failure: Failure) -> Failure {
-        if self.args.work.offline && self.from.is_none() && failure.message.contains("--no-index") {
+        if self.args.work.offline
+            && self.from.is_none()
+            && failure.message.contains("No matching distribution")
+        {
             failure = failure.hint("with --offline, pip finds only what is in PIP_FIND_LINKS; or name a build's folder with --from");
         }
         failure

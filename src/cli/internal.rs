@@ -10,8 +10,8 @@ use super::{output, python_report};
 use crate::array_source;
 use crate::failure::{Failure, OnPath, Result, Status};
 use crate::gpu::probe::{self, Depth};
-use crate::install::Worker;
 use crate::runner::interrupt;
+use crate::worker::Worker;
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Job {

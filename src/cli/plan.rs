@@ -6,9 +6,9 @@ use super::output;
 use super::progress::Spinner;
 use crate::doctor::{self, Setting};
 use crate::failure::{Result, Status};
-use crate::install::Worker;
 use crate::recipe::{Plan, Stage, Step, Task};
 use crate::runner::{self, Log};
+use crate::worker::Worker;
 
 pub(super) fn announce_wait() {
     output::note("Waiting for another gpusetup build to finish");

@@ -93,6 +93,10 @@ fn conflicts_go_numpy_is_announced_and_a_second_run_changes_nothing() {
     let before = contents(&sandbox.path(ENV));
     fs::remove_dir_all(sandbox.path("index")).unwrap();
     assert_eq!(sandbox.for_python("install cupy --json").exits(0).json()["outcome"], "unchanged");
+    sandbox
+        .for_python("install cupy --offline --version 13.5")
+        .exits(1)
+        .says("only what is in PIP_FIND_LINKS");
     assert_eq!(
         sandbox.for_python("install cupy --json --dry-run").json()["steps"],
         serde_json::json!([])
