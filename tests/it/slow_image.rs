@@ -12,9 +12,19 @@ use crate::support::{GPUSETUP, Ran, nvidia, run};
 const WITH_STUB: &str =
     "ln -s /usr/local/cuda/lib64/stubs/libcuda.so /tmp/libcuda.so.1; export LD_LIBRARY_PATH=/tmp";
 
-fn image(line: &str) -> Command {
+/// Each architecture has a cache of its own, so that both can build at once.
+fn image(architecture: &str, line: &str) -> Command {
     let mut command = nvidia::command(GPUSETUP);
-    command.args(["image", "--engine", "buildah"]).args(line.split(' '));
+    command.env("GPUSETUP_CACHE", nvidia::kept(&format!("image-{architecture}")));
+    command.args(["image", "--engine", "buildah"]);
+    command
+        .args([
+            "--base",
+            &format!("localhost/stand-in:{architecture}"),
+            "--platform",
+            &format!("linux/{architecture}"),
+        ])
+        .args(line.split(' '));
     command
 }
 
@@ -32,10 +42,8 @@ fn the_full_image_builds_on_amd64_and_refuses_a_wheel_for_another_gpu() {
         write_wheel(dir.path(), name, "1", &[(&format!("{name}/kernels.so"), &code)]);
         dir.path().join(format!("{name}-1-py3-none-any.whl"))
     };
-    let with = |wheel: &Path| {
-        run(image("--base localhost/stand-in:amd64 --arch 90 --tag localhost/full --with")
-            .arg(wheel))
-    };
+    let with =
+        |wheel: &Path| run(image("amd64", "--arch 90 --tag localhost/full --with").arg(wheel));
     with(&wheel("fitting", 90)).exits(0).says("podman run");
     let script = r#"
         python -c 'import numpy, scipy, pandas, sklearn, numba, onnx, cv2, cupy, pycuda.driver, fitting'
@@ -59,9 +67,7 @@ fn the_small_image_builds_for_jetpack_5_under_qemu() {
     let array = tempfile::tempdir().unwrap();
     run(&mut nvidia::build("--jetpack 5.1.2 --target aarch64-unknown-linux-gnu", array.path()))
         .exits(0);
-    let mut command = image(
-        "--base localhost/stand-in:arm64 --platform linux/arm64 --jetpack 5.1.2 --variant small --tag localhost/small",
-    );
+    let mut command = image("arm64", "--jetpack 5.1.2 --variant small --tag localhost/small");
     let package = unpacked("aarch64");
     run(command
         .arg("--array")

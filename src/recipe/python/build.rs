@@ -152,12 +152,9 @@ impl<'a> Build<'a> {
         let (work, partial) = (self.work(), self.situation.cache.join("partial"));
         let (environment, dependencies) = (work.join("env"), partial.join(DEPENDENCIES));
         let pinned = Pinned::of(python, self.profiles)?;
-        let pip = Pip::from_wheel(
-            &environment.join("bin/python"),
-            &pinned.wheel_in(&dependencies),
-            self.offline,
-        )
-        .sealed();
+        let (own_python, pip_wheel) =
+            (environment.join("bin/python"), pinned.wheel_in(&dependencies));
+        let pip = Pip::of(&own_python, self.offline).sealed();
 
         let mut prepare = vec![
             Step::RemoveDir(partial.clone()),
@@ -180,6 +177,12 @@ impl<'a> Build<'a> {
         ];
         prepare.extend(self.trial());
         prepare.extend(pinned.fetch(&Pip::of(&python.program, self.offline), &work, &dependencies));
+        // Straight from its wheel, the pip for Python 3.6 cannot start a build backend.
+        let bootstrap =
+            Pip::from_wheel(&own_python, &pip_wheel, self.offline).sealed().isolated("install");
+        prepare.push(Step::Run(
+            bootstrap.args(["--no-index", "--no-compile", "--ignore-installed"]).arg(&pip_wheel),
+        ));
         prepare.push(Step::Run(
             pip.fetch("install")
                 .args(["--only-binary=:all:", "--no-warn-script-location"])
