@@ -36,7 +36,7 @@ fn each_jetpack_gets_its_release_for_its_stock_python() {
         ("tegra210", "32.2.1", "10.0", "9.6.0 arch=compute_53,code=sm_53", "2022.1"),
         ("tegra210", "32.7.1", "10.2", "9.6.0 arch=compute_53,code=sm_53", "2022.1"),
         ("tegra186", "32.7.1", "10.2", "9.6.0 arch=compute_62,code=sm_62", "2022.1"),
-        ("tegra194", "35.4.1", "11.4", "12.3.0 cupy-cuda11x", "2026.1"),
+        ("tegra194", "35.4.1", "11.4", "12.3.0 cupy-cuda11x", "2025.1.2"),
         ("tegra234", "36.4.3", "12.6", "14.2.0 cupy-cuda12x", "2026.1"),
         ("tegra264", "38.2.0", "13.0", "14.2.0 cupy-cuda13x", "2026.1"),
     ] {

@@ -171,22 +171,32 @@ fn cupy_9_6_is_built_from_pip_9_on_python_3_6_and_installs_offline_elsewhere() {
     );
 }
 
+/// `present` is a package that must stay as it is.
+fn install_pycuda(python: &str, cuda: &'static str, sm: u32, present: &str, version: &str) {
+    let (bench, install) =
+        (Bench::new(python, cuda, &[present]), format!("install pycuda --arch {sm}"));
+    bench.measure(&install).exits(0).says("export PATH=");
+    let (name, kept) = present.split_once("==").unwrap();
+    assert_eq!([bench.version_of("pycuda"), bench.version_of(name)], [version, kept]);
+    run(&mut bench.command(&install)).exits(0).says("nothing has changed");
+}
+
 #[test]
 #[ignore = "slow"]
-fn pycuda_is_built_and_installed_on_the_pythons_of_jetpack_4_5_and_6() {
-    for (python, cuda, sm, package, version) in [
-        ("3.6", "cuda-11.2", 72, "pip==9.0.1", "2022.1"),
-        ("3.8", "cuda-11.2", 72, "numpy==1.19.4", "2026.1"),
-        ("3.10", "cuda-12.6", 87, "numpy==1.21.5", "2026.1"),
-    ] {
-        let bench = Bench::new(python, cuda, &[package]);
-        bench.measure(&format!("install pycuda --arch {sm}")).exits(0).says("export PATH=");
-        let (name, kept) = package.split_once("==").unwrap();
-        assert_eq!([bench.version_of("pycuda"), bench.version_of(name)], [version, kept]);
-        run(&mut bench.command(&format!("install pycuda --arch {sm}")))
-            .exits(0)
-            .says("nothing has changed");
-    }
+fn pycuda_on_the_python_of_jetpack_4() {
+    install_pycuda("3.6", "cuda-11.2", 72, "pip==9.0.1", "2022.1");
+}
+
+#[test]
+#[ignore = "slow"]
+fn pycuda_on_the_python_of_jetpack_5() {
+    install_pycuda("3.8", "cuda-11.2", 72, "numpy==1.19.4", "2025.1.2");
+}
+
+#[test]
+#[ignore = "slow"]
+fn pycuda_on_the_python_of_jetpack_6() {
+    install_pycuda("3.10", "cuda-12.6", 87, "numpy==1.21.5", "2026.1");
 }
 
 #[test]
