@@ -48,7 +48,7 @@ impl Sandbox {
             fs::create_dir(sandbox.path(dir)).unwrap();
             sandbox.set(name, sandbox.path(dir));
         }
-        sandbox.set("TRIPLE", format!("{}-unknown-linux-gnu", std::env::consts::ARCH));
+        sandbox.set("TRIPLE", format!("{}-stand-in", std::env::consts::ARCH));
         sandbox.env.extend(std::env::var_os("QEMU_LD_PREFIX").map(|dir| ("QEMU_LD_PREFIX", dir)));
         let search_path = std::env::var_os("PATH").unwrap();
         for tool in SYSTEM_TOOLS {
@@ -154,7 +154,7 @@ impl Sandbox {
                 .replace(self.dir.path().to_str().unwrap(), "[BOX]")
                 .replace(GPUSETUP, "[GPUSETUP]");
             let text =
-                text.replace(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH), "[TRIPLE]");
+                text.replace(&format!("{}-stand-in", std::env::consts::ARCH), "[TRIPLE]");
             let mut parts = text.split("logs/build-");
             let first = parts.next().unwrap().to_owned();
             parts.fold(first, |text, part| {
