@@ -78,7 +78,7 @@ fn on_aarch64_with_an_old_glibc_the_json_is_the_same() {
     }
 
     let module = library(
-        &[(".nv_fatbin", &fatbin(&[cubin(72, "11.8")], &[ptx("sm_70", "7.0")]))],
+        &[(".nv_fatbin", &fatbin(&[cubin(72, "11.8")], &[ptx("70", "7.0")]))],
         &["libcudart.so.11.0"],
     );
     sandbox.write("a.whl", wheel(&[("a/module.so", &module)]));

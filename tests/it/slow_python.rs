@@ -196,7 +196,7 @@ fn pycuda_on_the_python_of_jetpack_5() {
 #[test]
 #[ignore = "slow"]
 fn pycuda_on_the_python_of_jetpack_6() {
-    install_pycuda("3.10", "cuda-12.6", 87, "numpy==1.21.5", "2026.1");
+    install_pycuda("3.10", "cuda-12.6", 87, "numpy==1.21.5", "2025.1.2");
 }
 
 #[test]

@@ -266,7 +266,8 @@ mod tests {
             assert_eq!(choose(Library::Cupy, facts), expected);
         }
         assert_eq!(choose(Library::Pycuda, "3.6 10.2 53 1.19.5 -"), "pycuda==2022.1");
-        assert_eq!(choose(Library::Pycuda, "3.10 12.6 87 1.21.5 -"), "pycuda==2026.1");
+        assert_eq!(choose(Library::Pycuda, "3.10 12.6 87 1.21.5 -"), "pycuda==2025.1.2");
+        assert_eq!(choose(Library::Pycuda, "3.10 12.6 87 1.22.0 -"), "pycuda==2026.1");
     }
 
     #[test]
