@@ -153,8 +153,7 @@ impl Sandbox {
             let text = text
                 .replace(self.dir.path().to_str().unwrap(), "[BOX]")
                 .replace(GPUSETUP, "[GPUSETUP]");
-            let text =
-                text.replace(&format!("{}-stand-in", std::env::consts::ARCH), "[TRIPLE]");
+            let text = text.replace(&format!("{}-stand-in", std::env::consts::ARCH), "[TRIPLE]");
             let mut parts = text.split("logs/build-");
             let first = parts.next().unwrap().to_owned();
             parts.fold(first, |text, part| {
