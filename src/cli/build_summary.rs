@@ -35,7 +35,22 @@ pub(super) fn choices(recipe: &Recipe, manifest: &Manifest, profiles: &Profiles)
     lines.join("\n")
 }
 
-pub(super) fn loads_on(target: &BuiltTarget, profiles: &Profiles) -> String {
+/// Such as `native code for sm_72 and no PTX`.
+pub(super) fn held_code(manifest: &Manifest) -> String {
+    let ptx =
+        manifest.ptx.map_or("no PTX".to_owned(), |sm| format!("PTX for {}", sm.virtual_name()));
+    format!("native code for {} and {ptx}", Sm::join(manifest.sms(), ", "))
+}
+
+/// A sentence for each target, on where its code loads.
+pub(super) fn loading(manifest: &Manifest, profiles: &Profiles) -> impl Iterator<Item = String> {
+    manifest
+        .targets
+        .iter()
+        .map(|target| format!("The {} code loads on {}.", target.sm, loads_on(target, profiles)))
+}
+
+fn loads_on(target: &BuiltTarget, profiles: &Profiles) -> String {
     let driver = target
         .oldest_driver
         .map(|cuda| format!("a driver for CUDA {cuda} or newer"))
@@ -97,14 +112,9 @@ impl Summary {
     }
 
     fn products(&self, profiles: &Profiles) -> String {
-        let ptx = self
-            .manifest
-            .ptx
-            .map_or("no PTX".to_owned(), |sm| format!("PTX for {}", sm.virtual_name()));
-        let (modules, sms) =
-            (words::count(self.modules, "kernel module"), Sm::join(self.manifest.sms(), ", "));
+        let modules = words::count(self.modules, "kernel module");
         let mut rows = vec![
-            [format!("  {SMOKE}"), format!("{modules}, each with native code for {sms} and {ptx}")],
+            [format!("  {SMOKE}"), format!("{modules}, each with {}", held_code(&self.manifest))],
             [
                 format!("  {CRATE}/"),
                 "gpusetup-array's source, for your project to depend on".to_owned(),
@@ -112,14 +122,11 @@ impl Summary {
             [format!("  {}", Manifest::NAME), "what was built, and with what".to_owned()],
         ];
         rows.push(["  (log)".to_owned(), self.log.display().to_string()]);
-        let loading = (self.manifest.targets.iter()).map(|target| {
-            format!("The {} code loads on {}.", target.sm, loads_on(target, profiles))
-        });
         format!(
             "Built in {}\n{}\n{}",
             self.out.display(),
             output::table(&rows),
-            loading.collect::<Vec<_>>().join("\n")
+            loading(&self.manifest, profiles).collect::<Vec<_>>().join("\n")
         )
     }
 

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use gpusetup_profiles::Sm;
 use gpusetup_toolchain::Host;
 use serde_json::json;
 
@@ -33,8 +32,9 @@ pub(super) fn run(
     let situation = work.situation(&place)?;
     let selection = work.select(library, &situation, None, true, &host.profiles)?;
     let build = Build::new(&situation, &selection, &options, &host.profiles)?;
-    let plan = Plan { stages: stages(&build, Some(out), &place)? };
-    output::note(&install_summary::choices(&situation, &selection, &how(&build)));
+    let (stages, how) = stages(&build, Some(out), &place)?;
+    let plan = Plan { stages };
+    output::note(&install_summary::choices(&situation, &selection, &how));
     if work.dry_run {
         let fields = json!({ "targets": build.manifest().targets, "package": install_summary::package(&situation, &selection), "notes": install_summary::notes(&situation, &selection) });
         return plan::print(&plan, &[], fields, as_json);
@@ -67,16 +67,13 @@ pub(super) fn cached(build: &Build) -> Option<Bundle> {
     Bundle::open(&build.bundle(), build.selection.library).ok().filter(|_| build.situation.is_here)
 }
 
-pub(super) fn how(build: &Build) -> String {
-    let compiler = build.compiler;
-    match cached(build) {
-        Some(bundle) => format!("built earlier, in {}", bundle.dir.display()),
-        None => format!("from source, with {compiler} at {}", compiler.path.display()),
-    }
-}
-
-/// What it takes to have the wheel in the cache, and in `out`. All that would stop it is refused now.
-pub(super) fn stages(build: &Build, out: Option<&Path>, place: &Place) -> Result<Vec<Stage>> {
+/// What it takes to have the wheel in the cache and in `out`, and that way in words. All that would
+/// stop it is refused now.
+pub(super) fn stages(
+    build: &Build,
+    out: Option<&Path>,
+    place: &Place,
+) -> Result<(Vec<Stage>, String)> {
     if let Some(out) = out {
         if out.starts_with(&build.situation.cache) {
             return Err(Failure::cannot(format!(
@@ -87,25 +84,25 @@ pub(super) fn stages(build: &Build, out: Option<&Path>, place: &Place) -> Result
         }
         products::check_replaceable(out, build.selection.library.name(), [""; 0])?;
     }
-    let mut stages = Vec::new();
-    if cached(build).is_none() {
+    let (mut stages, how) = if let Some(bundle) = cached(build) {
+        (Vec::new(), format!("built earlier, in {}", bundle.dir.display()))
+    } else {
         install::check_build(build, place.host, place.root.as_ref().map(|board| &board.root))?;
-        stages = build.stages()?;
-    }
+        let compiler = build.compiler;
+        (build.stages()?, format!("from source, with {compiler} at {}", compiler.path.display()))
+    };
     stages.extend(out.map(|out| {
         let publish = Task::Publish { from: build.bundle(), to: out.to_owned() };
         Stage::new(format!("Putting the wheel in {}", out.display()), [Step::Own(publish)])
     }));
-    Ok(stages)
+    Ok((stages, how))
 }
 
 fn summary(bundle: &Bundle, library: Library, log: &Path, host: &Host) -> String {
     let Bundle { dir, manifest, wheel } = bundle;
     let has_kernels = library.has_kernels();
-    let ptx =
-        manifest.ptx.map_or("no PTX".to_owned(), |sm| format!("PTX for {}", sm.virtual_name()));
     let holds = if has_kernels {
-        format!("native code for {} and {ptx}", Sm::join(manifest.sms(), ", "))
+        build_summary::held_code(manifest)
     } else {
         "no kernels, so it serves any GPU".to_owned()
     };
@@ -118,13 +115,7 @@ fn summary(bundle: &Bundle, library: Library, log: &Path, host: &Host) -> String
         [format!("  {}", Manifest::NAME), "what was built, and with what".to_owned()],
         ["  (log)".to_owned(), log.display().to_string()],
     ];
-    let loading = manifest.targets.iter().filter(|_| has_kernels).map(|target| {
-        format!(
-            "The {} code loads on {}.",
-            target.sm,
-            build_summary::loads_on(target, &host.profiles)
-        )
-    });
+    let loading = build_summary::loading(manifest, &host.profiles).filter(|_| has_kernels);
     let install = Invocation::new("gpusetup")
         .args(["install", library.name(), "--offline", "--from"])
         .arg(dir);

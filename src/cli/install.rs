@@ -222,8 +222,8 @@ impl Request<'_> {
             )
         } else {
             let build = build()?;
-            let stages = build_wheel::stages(&build, self.out.as_deref(), place)?;
-            (stages, Supply::Bundle { dir: build.bundle(), file: None }, build_wheel::how(&build))
+            let (stages, how) = build_wheel::stages(&build, self.out.as_deref(), place)?;
+            (stages, Supply::Bundle { dir: build.bundle(), file: None }, how)
         };
         let bundle = match &supply {
             Supply::Bundle { dir, .. } => Some(dir.clone()),
