@@ -20,10 +20,19 @@ impl Invocation {
         Self { program: program.as_ref().to_owned(), arguments: Vec::new(), env: Vec::new() }
     }
 
-    /// This very program, for work that must happen in a child process.
-    pub(crate) fn internal(job: &str) -> Self {
+    /// A program and its arguments as the user gave them; `None` if there are no words.
+    pub(crate) fn of(words: &[OsString]) -> Option<Self> {
+        words.split_first().map(|(program, arguments)| Self::new(program).args(arguments))
+    }
+
+    /// This very program.
+    pub(crate) fn gpusetup() -> Self {
         Self::new(std::env::current_exe().unwrap_or_else(|_| "gpusetup".into()))
-            .args(["internal", job])
+    }
+
+    /// For work that must happen in a child process.
+    pub(crate) fn internal(job: &str) -> Self {
+        Self::gpusetup().args(["internal", job])
     }
 
     pub(crate) fn arg(self, argument: impl AsRef<OsStr>) -> Self {

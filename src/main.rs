@@ -2,6 +2,8 @@
 //! compiled at run time.
 
 mod array_source;
+mod bake;
+mod caches;
 mod cli;
 mod doctor;
 mod failure;
@@ -11,12 +13,14 @@ mod image;
 mod inspect;
 mod install;
 mod invocation;
+mod pending;
 mod products;
 mod python;
 mod recipe;
 mod runner;
 mod survey;
 mod verify;
+mod warm;
 mod words;
 mod worker;
 

@@ -119,7 +119,7 @@ pub(crate) struct Library {
     pub cuda: std::collections::BTreeMap<String, Vec<u32>>,
 }
 
-/// NVIDIA's two compilers.
+/// NVIDIA's compilers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CompilerKind {
@@ -127,6 +127,19 @@ pub enum CompilerKind {
     Nvcc,
     /// A library, which needs nothing else but has no headers.
     Nvrtc,
+    /// A program that only assembles PTX.
+    Ptxas,
+}
+
+impl CompilerKind {
+    /// Its name for people, which for a program is that of its file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nvcc => "nvcc",
+            Self::Nvrtc => "NVRTC",
+            Self::Ptxas => "ptxas",
+        }
+    }
 }
 
 /// A compiler that pip can fetch.

@@ -39,7 +39,7 @@ pub(super) fn run(
     check_out(&out, &recipe)?;
     let targets = recipe.choices.iter().map(|choice| BuiltTarget::new(choice, &host.profiles));
     let mut manifest = Manifest::new(LIBRARY, &recipe.rust_target, targets.collect(), ptx);
-    output::note(&build_summary::choices(&recipe, &manifest, &host.profiles));
+    output::note(&build_summary::choices(&recipe.choices, &host.profiles));
     if work.dry_run {
         let comments = [
             format!("That makes {}", recipe.program().display()),
@@ -116,8 +116,8 @@ fn recipe(
     let chooser = Chooser::new(host, machine, work.nvcc.as_deref(), fetching)?;
     let choices =
         targets.into_iter().map(|target| chooser.choose(target)).collect::<Result<Vec<_>, _>>()?;
-    let needs_pip = choices.iter().any(|choice| choice.compiler.missing.is_some());
     Ok(Recipe {
+        pip: tools::pip_for(&choices, host)?,
         choices,
         ptx,
         offline: work.offline,
@@ -127,7 +127,6 @@ fn recipe(
         cargo: rust.cargo,
         rust_target: cross.map_or(rust.host, str::to_owned),
         glibc: cross.map(|_| OLDEST_GLIBC.into()),
-        pip: needs_pip.then(|| tools::pip(host)).transpose()?,
     })
 }
 

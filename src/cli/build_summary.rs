@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use gpusetup_profiles::{JETSON_CPU, Profiles, Sm};
+use gpusetup_toolchain::Choice;
 use serde_json::json;
 
 use super::{output, verify_report};
@@ -15,9 +16,9 @@ use crate::verify::{Proof, smoke};
 use crate::words;
 
 /// Each target with its compiler, and why any other was passed over.
-pub(super) fn choices(recipe: &Recipe, manifest: &Manifest, profiles: &Profiles) -> String {
+pub(super) fn choices(choices: &[Choice], profiles: &Profiles) -> String {
     let mut lines = Vec::new();
-    for (choice, built) in recipe.choices.iter().zip(&manifest.targets) {
+    for choice in choices {
         let (sm, compiler) = (choice.target.sm, &choice.compiler);
         let family = profiles.soc_with_sm(sm).and_then(|soc| soc.name.as_ref());
         let family = family.map(|name| format!(" ({name})")).unwrap_or_default();
@@ -30,7 +31,10 @@ pub(super) fn choices(recipe: &Recipe, manifest: &Manifest, profiles: &Profiles)
         lines.push(format!("Target {sm}{family}{driver}"));
         lines.extend(choice.passed_over.iter().map(|why| format!("  passed over: {why}")));
         lines.push(format!("  compiler: {compiler} at {}", compiler.path.display()));
-        lines.push(format!("  loads on: {}", loads_on(built, profiles)));
+        lines.push(format!(
+            "  loads on: {}",
+            loads_on(&BuiltTarget::new(choice, profiles), profiles)
+        ));
     }
     lines.join("\n")
 }
@@ -43,9 +47,11 @@ pub(super) fn held_code(manifest: &Manifest) -> String {
 }
 
 /// A sentence for each target, on where its code loads.
-pub(super) fn loading(manifest: &Manifest, profiles: &Profiles) -> impl Iterator<Item = String> {
-    manifest
-        .targets
+pub(super) fn loading(
+    targets: &[BuiltTarget],
+    profiles: &Profiles,
+) -> impl Iterator<Item = String> {
+    targets
         .iter()
         .map(|target| format!("The {} code loads on {}.", target.sm, loads_on(target, profiles)))
 }
@@ -126,7 +132,7 @@ impl Summary {
             "Built in {}\n{}\n{}",
             self.out.display(),
             output::table(&rows),
-            loading(&self.manifest, profiles).collect::<Vec<_>>().join("\n")
+            loading(&self.manifest.targets, profiles).collect::<Vec<_>>().join("\n")
         )
     }
 

@@ -115,7 +115,7 @@ fn summary(bundle: &Bundle, library: Library, log: &Path, host: &Host) -> String
         [format!("  {}", Manifest::NAME), "what was built, and with what".to_owned()],
         ["  (log)".to_owned(), log.display().to_string()],
     ];
-    let loading = build_summary::loading(manifest, &host.profiles).filter(|_| has_kernels);
+    let loading = build_summary::loading(&manifest.targets, &host.profiles).filter(|_| has_kernels);
     let install = Invocation::new("gpusetup")
         .args(["install", library.name(), "--offline", "--from"])
         .arg(dir);

@@ -180,8 +180,8 @@ fn reasons(rows: &[Row], index: usize, target: &Target, most: usize) -> String {
     let lines = doubtful
         .iter()
         .map(|(label, judgement)| printable(&format!("  {label}: {}.", judgement.reason)));
-    let fixes: BTreeSet<_> =
-        doubtful.iter().filter_map(|(_, judgement)| judgement.fix.as_ref()).collect();
+    let files = rows.iter().flat_map(|row| &row.files);
+    let fixes: BTreeSet<_> = files.filter_map(|file| file.judgements[index].fix.as_ref()).collect();
     let driver = target
         .driver
         .as_ref()
@@ -189,7 +189,8 @@ fn reasons(rows: &[Row], index: usize, target: &Target, most: usize) -> String {
         .map(|driver| format!(", with {driver}"));
     let mut text = vec![format!("On {}{}:", target.sm, driver.unwrap_or_default())];
     text.extend(at_most(lines.collect(), most));
-    text.extend(fixes.into_iter().map(|fix| format!("  fix: {fix}")));
+    let fixes = fixes.into_iter().map(|fix| printable(&format!("  fix: {fix}")));
+    text.extend(at_most(fixes.collect(), most));
     text.join("\n")
 }
 

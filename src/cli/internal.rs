@@ -6,11 +6,13 @@ use clap::Subcommand;
 
 use gpusetup_toolchain::{Host, Refusal};
 
-use super::{output, python_report};
+use super::assembling::PtxasArgs;
+use super::{output, python_report, verify, warm};
 use crate::array_source;
 use crate::failure::{Failure, OnPath, Result, Status};
 use crate::gpu::probe::{self, Depth};
 use crate::runner::interrupt;
+use crate::verify::Proof;
 use crate::worker::Worker;
 
 #[derive(Debug, Subcommand)]
@@ -19,6 +21,7 @@ pub(super) enum Job {
     Unpack { dir: PathBuf },
     Task { task: String },
     Manual { dir: PathBuf },
+    AssembleCupyCache(PtxasArgs),
 }
 
 impl Job {
@@ -45,6 +48,15 @@ impl Job {
                     output::text(&python_report::text(report, proof))?;
                 }
                 outcome?;
+            }
+            Self::AssembleCupyCache(ptxas) => {
+                let (host, _signals) = (host()?, interrupt::defer());
+                warm::assemble_cupy_cache(
+                    &ptxas,
+                    &[],
+                    &Proof::establish(verify::TIME_LIMIT)?,
+                    &host,
+                )?;
             }
             Self::Manual { dir } => {
                 clap_mangen::generate_to(command(), &dir).on_path("write into", &dir)?;

@@ -1,5 +1,8 @@
 //! The commands: arguments in, text or JSON out. No other code prints.
 
+mod assembling;
+mod bake;
+mod bake_report;
 mod build;
 mod build_array;
 mod build_summary;
@@ -22,6 +25,8 @@ mod python_report;
 mod target;
 mod verify;
 mod verify_report;
+mod warm;
+mod warm_report;
 mod work;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -62,6 +67,10 @@ enum Command {
     Inspect(inspect::Args),
     /// Run a build's smoke kernels, CuPy and PyCUDA, or any program, on the GPU with JIT off
     Verify(verify::Args),
+    /// Add native code to a library, program or wheel that has only PTX for the target
+    Bake(bake::Args),
+    /// Run a program to fill its kernel caches with native code, and see what it still compiles
+    Warm(warm::Args),
     /// Build a container image like l4t-ml, with native code for the target
     Image(image::Args),
     /// Print a completion script for a shell
@@ -92,6 +101,8 @@ impl Cli {
             Command::Image(args) => args.run(&host()?, self.json),
             Command::Inspect(args) => args.run(&host()?, self.json),
             Command::Verify(args) => args.run(&host()?, self.json),
+            Command::Bake(args) => args.run(&host()?, self.json),
+            Command::Warm(args) => args.run(&host()?, self.json),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "gpusetup", &mut script);

@@ -8,6 +8,7 @@ use gpusetup_toolchain::{Host, Request, Target};
 
 use crate::failure::{Failure, Result};
 use crate::gpu::{self, probe::Depth};
+use crate::invocation::Invocation;
 use crate::survey::capture::NamedRoot;
 
 /// A list that clap takes as one value.
@@ -48,6 +49,15 @@ impl TargetArgs {
             any_driver,
         };
         Ok(request.resolve(named.as_ref().unwrap_or(here), &host.env, &host.profiles)?)
+    }
+
+    /// Gives another command these options.
+    pub(super) fn pass_to(&self, command: Invocation) -> Invocation {
+        let sms = self.arch.concat().into_iter().map(|sm| format!("--arch={sm}"));
+        let boards = self.board.iter().map(|board| format!("--board={board}"));
+        let jetpack = self.jetpack.iter().map(|jetpack| format!("--jetpack={jetpack}"));
+        let root = self.root.iter().flat_map(|dir| ["--root".as_ref(), dir.as_os_str()]);
+        command.args(sms.chain(boards).chain(jetpack)).args(root)
     }
 
     pub(super) fn named_root(&self, host: &Host) -> Result<Option<NamedRoot>> {

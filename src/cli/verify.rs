@@ -52,13 +52,12 @@ impl Args {
         }
         let limit = self.timeout.unwrap_or(TIME_LIMIT);
         let proof = Proof::establish(limit)?;
-        let Some((program, arguments)) = self.command.split_first() else {
+        let Some(program) = Invocation::of(&self.command) else {
             return self.verify_build(host, &proof, limit, as_json);
         };
         // JSON must be alone on stdout.
         let stdout = if as_json { io::stderr().into() } else { Stdio::inherit() };
-        let program = Invocation::new(program).args(arguments);
-        let report = command::run(&program, &proof, &host.env, limit, stdout, || {
+        let report = command::run(&program, &proof, host, limit, stdout, || {
             output::note(
                 "Running it once more with JIT allowed, since this driver keeps no log of what it refuses",
             );

@@ -9,13 +9,18 @@ use crate::runner::process::Ending;
 use crate::verify::command::{self, Jit};
 use crate::verify::records::{Check, Results};
 use crate::verify::smoke;
-use crate::verify::{Method, Proof};
+use crate::verify::{Lacking, Method, Proof};
 use crate::words;
 
 const ON_SPEED: &str = "\
 First: the first call, with loading its kernels and copying its result back. Steady: a later call
 whose data stays on the GPU. CPU: the same work on one core. A GPU is slower than NumPy on small
 arrays, where starting a kernel costs more than the work, and when each step copies its data.";
+
+pub(super) const TOO_LONG: &str =
+    "FAILED: the program did not end.\nhint: if it only needs longer, raise --timeout";
+pub(super) const NO_GPU_USE: &str =
+    "FAILED: the program never used the GPU, so this proves nothing.";
 
 pub(super) fn time(seconds: f64) -> String {
     match seconds {
@@ -112,11 +117,23 @@ fn check_row(check: &Check) -> Vec<String> {
     row
 }
 
-pub(super) fn command_json(report: &command::Report, proof: &Proof) -> Value {
-    let status = match report.ending {
+/// `None` for a program that was stopped at its time limit.
+pub(super) fn exit_code(ending: Ending) -> Option<u8> {
+    match ending {
         Ending::Exited(status) => Some(Status::of_child(status).code()),
         Ending::TimedOut(_) => None,
-    };
+    }
+}
+
+pub(super) fn lacking_text(Lacking { path, reason, bake, .. }: &Lacking) -> String {
+    let fix = bake.as_ref().map(|command| {
+        format!("\nhint: add native code to it:\n    {}", output::printable(command))
+    });
+    output::printable(&format!("In {path}, {reason}.")) + &fix.unwrap_or_default()
+}
+
+pub(super) fn command_json(report: &command::Report, proof: &Proof) -> Value {
+    let status = exit_code(report.ending);
     let fields = json!({
         "passed": report.status() == Status::FINE,
         "status": status,
@@ -124,6 +141,7 @@ pub(super) fn command_json(report: &command::Report, proof: &Proof) -> Value {
         "used_gpu": report.used_gpu,
         "driver_jit": report.driver_jit,
         "compiled_kernels": { "cupy": report.cupy_kernels, "pycuda": report.pycuda_kernels },
+        "lacking": report.lacking,
     });
     with_proof(fields, proof)
 }
@@ -159,30 +177,40 @@ pub(super) fn command_text(report: &command::Report, proof: &Proof) -> String {
 
 fn command_verdict(report: &command::Report, proof: &Proof) -> String {
     let sm = proof.gpu.sm;
-    let rebuild = format!(
-        "find the file with `gpusetup inspect`, and rebuild it with the flags from `gpusetup flags --arch {sm}`"
-    );
+    let mut causes: Vec<_> = report.lacking.iter().map(lacking_text).collect();
+    causes.extend(report.has_cupy_ptx.then(|| {
+        "hint: CuPy's cache holds PTX; `gpusetup warm -- COMMAND` makes that native".to_owned()
+    }));
+    // A known cure takes the place of the general advice.
+    let is_cured = !causes.is_empty() && report.lacking.iter().all(|file| file.bake.is_some());
+    let failed = |headline: &str, condition: &str| {
+        let find = if report.lacking.is_empty() {
+            "find the file with `gpusetup inspect`, and "
+        } else {
+            ""
+        };
+        let rebuild = format!(
+            "hint: {condition}{find}rebuild it with `gpusetup build --arch {sm} -- COMMAND`"
+        );
+        let lines = [format!("FAILED: {headline}.")].into_iter().chain(causes.clone());
+        lines.chain((!is_cured).then_some(rebuild)).collect::<Vec<_>>().join("\n")
+    };
     let has_own_kernels = report.cupy_kernels.max(report.pycuda_kernels) > Some(0);
     match (report.driver_jit, report.ending, report.used_gpu) {
-        (Jit::Compiled, ..) => format!(
-            "FAILED: the program has the driver compile code.\n\
-             hint: unless that is cuFFT, which compiles on its own, {rebuild}"
+        (Jit::Compiled, ..) => failed(
+            "the program has the driver compile code",
+            "unless that is cuFFT, which compiles on its own, ",
         ),
-        (Jit::Refused, ..) => format!(
-            "FAILED: the program has the driver compile code, for lack of native code for {sm}.\n\
-             hint: {rebuild}"
+        (Jit::Refused, ..) => failed(
+            &format!("the program has the driver compile code, for lack of native code for {sm}"),
+            "",
         ),
-        (_, Ending::TimedOut(_), _) => String::from(
-            "FAILED: the program did not end.\n\
-             hint: if it only needs longer, raise --timeout",
+        (_, Ending::TimedOut(_), _) => TOO_LONG.to_owned(),
+        (_, ending, _) if !ending.succeeded() => failed(
+            "the program failed",
+            "if it speaks of JIT, \"no kernel image\", or error 209 or 223, ",
         ),
-        (_, ending, _) if !ending.succeeded() => format!(
-            "FAILED: the program failed.\n\
-             hint: if it speaks of JIT, \"no kernel image\", or error 209 or 223, {rebuild}"
-        ),
-        (.., Some(false)) => {
-            String::from("FAILED: the program never used the GPU, so this proves nothing.")
-        }
+        (.., Some(false)) => NO_GPU_USE.to_owned(),
         (Jit::Unknown, ..) => {
             String::from("FAILED: the program failed when it was run a second time.")
         }

@@ -31,17 +31,27 @@ pub(super) fn of_container<'a>(
     target: &Target,
     profiles: &Profiles,
 ) -> Loading {
-    codes.into_iter().map(|code| of_code(code, target, profiles)).max().unwrap_or(Loading::OtherGpu)
+    let loadings = codes.into_iter().map(|code| of_code(code, target, profiles));
+    // The driver picks a cubin by its SM, and may fail on it rather than go on to the PTX.
+    let rank = |loading: &Loading| {
+        (*loading == Loading::Native, matches!(loading, Loading::CubinTooNew(_)), *loading)
+    };
+    loadings.max_by_key(rank).unwrap_or(Loading::OtherGpu)
+}
+
+/// Whether the code is for this GPU or an earlier one, and its suffix allows this one.
+pub(super) fn is_in_reach(code: &Code, gpu: Sm) -> bool {
+    let built_for = Sm::new(code.arch.number);
+    match code.arch.suffix.filter(|_| code.arch.number >= FIRST_WITH_SUFFIX) {
+        None => built_for <= gpu,
+        Some(Suffix::Family) => built_for <= gpu && built_for.major() == gpu.major(),
+        Some(Suffix::Exact) => built_for == gpu,
+    }
 }
 
 fn of_code(code: &Code, target: &Target, profiles: &Profiles) -> Loading {
     let (built_for, gpu, driver) = (Sm::new(code.arch.number), target.sm, target.known_driver());
-    let is_in_reach = match code.arch.suffix.filter(|_| code.arch.number >= FIRST_WITH_SUFFIX) {
-        None => built_for <= gpu,
-        Some(Suffix::Family) => built_for <= gpu && built_for.major() == gpu.major(),
-        Some(Suffix::Exact) => built_for == gpu,
-    };
-    if !is_in_reach {
+    if !is_in_reach(code, gpu) {
         return Loading::OtherGpu;
     }
     match code.kind {

@@ -1,5 +1,6 @@
 //! Says what a target will do with the device code in files, without running any of it.
 
+pub(crate) mod baking;
 mod loading;
 mod package;
 mod verdict;
@@ -14,7 +15,7 @@ use gpusetup_scan::{Contents, Found, Linkage};
 use gpusetup_toolchain::Target;
 #[cfg(test)]
 pub(crate) use verdict::Counts;
-pub(crate) use verdict::{Judgement, Verdict, judge, matters};
+pub(crate) use verdict::{Judgement, Verdict, deciding, judge, matters};
 pub(crate) use warnings::Warning;
 
 /// What a scan found, judged for each target.
@@ -58,6 +59,15 @@ pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// A file that was found in a folder is installed there, unless it is a wheel.
+fn baking_fix(path: &Path, is_in_folder: bool, target: &Target, profiles: &Profiles) -> String {
+    let on_disk = path.ancestors().find(|file| file.is_file()).unwrap_or(path);
+    match std::path::absolute(path).ok().filter(|_| is_in_folder && on_disk == path) {
+        Some(installed) => baking::command_in_place(&installed, target, profiles),
+        None => baking::command(on_disk, "baked/".as_ref(), target, profiles).to_string(),
+    }
+}
+
 /// Scans the paths. Each file is judged as it comes, so memory does not grow with its containers.
 pub(crate) fn inspect(paths: &[PathBuf], targets: &[Target], profiles: &Profiles) -> Report {
     let mut report = Report::default();
@@ -73,7 +83,13 @@ pub(crate) fn inspect(paths: &[PathBuf], targets: &[Target], profiles: &Profiles
             containers: contents.containers.values().sum(),
             judgements: targets
                 .iter()
-                .map(|target| judge(&file_name(path), contents, target, profiles))
+                .map(|target| {
+                    let mut judgement = judge(&file_name(path), contents, target, profiles);
+                    if judgement.bakeable {
+                        judgement.fix = Some(baking_fix(path, is_folder, target, profiles));
+                    }
+                    judgement
+                })
                 .collect(),
         };
         let before = (report.files.len(), report.unreadable.len());

@@ -5,10 +5,11 @@ use std::fmt;
 use clap::ValueEnum;
 use gpusetup_fatbin::Kind;
 use gpusetup_profiles::Profiles;
-use gpusetup_scan::{Container, Contents};
+use gpusetup_scan::{Container, Contents, Form};
 use gpusetup_toolchain::Target;
 use serde::Serialize;
 
+use super::baking;
 use super::loading::{self, Loading};
 use crate::words;
 
@@ -57,6 +58,8 @@ pub(crate) struct Judgement {
     pub is_error: bool,
     pub reason: String,
     pub fix: Option<String>,
+    /// Whether it is an error that `gpusetup bake` would cure.
+    pub bakeable: bool,
     pub containers: Counts,
     /// The PTX that the driver would compile.
     pub ptx_bytes: u64,
@@ -70,34 +73,31 @@ pub(crate) fn matters(judgement: &Judgement) -> bool {
     judgement.is_error && !is_brief
 }
 
-/// Each outcome among the containers that have kernels, with the number of those.
-fn outcomes(contents: &Contents, target: &Target, profiles: &Profiles) -> Vec<(Loading, usize)> {
-    let with_kernels = || contents.containers.iter().filter(|(container, _)| container.has_kernels);
-    let outcome = |container: &Container| loading::of_container(&container.codes, target, profiles);
-    let relocatable = || with_kernels().filter(|(container, _)| container.is_relocatable);
-    if !contents.linkage.as_ref().is_some_and(|linkage| linkage.is_linked)
-        || relocatable().next().is_none()
-    {
-        return with_kernels().map(|(container, count)| (outcome(container), *count)).collect();
+/// The containers with kernels that decide the file's verdict, and how often each occurs.
+pub(crate) fn deciding<'a>(
+    contents: &'a Contents,
+    target: &Target,
+    profiles: &Profiles,
+) -> Vec<(&'a Container, usize)> {
+    let all = contents.containers.iter().map(|(container, count)| (container, *count));
+    let is_linked = contents.linkage.as_ref().is_some_and(|linkage| linkage.is_linked);
+    let (relocatable, mut deciding): (Vec<_>, Vec<_>) = all
+        .filter(|(container, _)| container.has_kernels)
+        .partition(|(container, _)| is_linked && container.form == Form::Relocatable);
+    if relocatable.is_empty() {
+        return deciding;
     }
     // Linking made cubins of the relocatable code. Where none of those loads, the driver falls back
     // on that code and links it itself, so it counts in their place and not otherwise.
-    let (mut outcomes, mut falls_back) = (Vec::new(), false);
-    for (container, count) in with_kernels().filter(|(container, _)| !container.is_relocatable) {
-        match outcome(container) {
-            loading
-                if loading < Loading::UnknownKind(0)
-                    && container.codes.iter().all(|code| code.kind == Kind::Cubin) =>
-            {
-                falls_back = true;
-            }
-            loading => outcomes.push((loading, *count)),
-        }
+    let before = deciding.len();
+    deciding.retain(|(container, _)| {
+        loading::of_container(&container.codes, target, profiles) >= Loading::UnknownKind(0)
+            || container.codes.iter().any(|code| code.kind != Kind::Cubin)
+    });
+    if deciding.len() < before || deciding.is_empty() {
+        deciding.extend(relocatable);
     }
-    if falls_back || outcomes.is_empty() {
-        outcomes.extend(relocatable().map(|(container, count)| (outcome(container), *count)));
-    }
-    outcomes
+    deciding
 }
 
 pub(crate) fn judge(
@@ -106,7 +106,12 @@ pub(crate) fn judge(
     target: &Target,
     profiles: &Profiles,
 ) -> Judgement {
-    let outcomes = outcomes(contents, target, profiles);
+    let deciding = deciding(contents, target, profiles);
+    let outcomes: Vec<_> = (deciding.iter())
+        .map(|(container, count)| {
+            (loading::of_container(&container.codes, target, profiles), *count)
+        })
+        .collect();
     let (mut counts, mut ptx_bytes) = (Counts::default(), 0_u64);
     for &(loading, count) in &outcomes {
         match loading {
@@ -153,6 +158,10 @@ pub(crate) fn judge(
         is_error,
         reason,
         fix: is_error.then(|| explanation.fix(verdict)),
+        bakeable: is_error
+            && deciding.iter().all(|(container, _)| {
+                baking::would_cure(container, contents.linkage.as_ref(), target, profiles)
+            }),
         containers: counts,
         ptx_bytes,
     }

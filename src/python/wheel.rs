@@ -1,6 +1,6 @@
 //! Wheel files: their names, and the lists inside them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
@@ -37,16 +37,32 @@ pub(super) fn distribution_name(wheel: &Path) -> String {
     normal_name(file.split('-').next().unwrap_or_default())
 }
 
-fn record(wheel: &Path) -> Result<String> {
+/// Whether a member with this name is the list of a wheel's files.
+pub(crate) fn is_record(name: &str) -> bool {
+    name.split_once('/').is_some_and(|(dir, file)| dir.ends_with(".dist-info") && file == "RECORD")
+}
+
+/// `record` with the hash and size of some files replaced, and all else as it was.
+pub(crate) fn with_new_hashes(record: &str, files: &HashMap<String, (String, u64)>) -> String {
+    let renewed = |line: &str| {
+        let field = line.rsplitn(3, ',').nth(2)?;
+        let quoted = field.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+        let (hash, size) =
+            files.get(&quoted.map_or(field.to_owned(), |name| name.replace("\"\"", "\"")))?;
+        Some(format!("{field},{hash},{size}{}", &line[line.trim_end().len()..]))
+    };
+    record
+        .split_inclusive('\n')
+        .map(|line| renewed(line).unwrap_or_else(|| line.to_owned()))
+        .collect()
+}
+
+pub(crate) fn record(wheel: &Path) -> Result<String> {
     let read = || {
         let mut archive = ZipArchive::new(BufReader::new(File::open(wheel)?))?;
         for index in 0..archive.len() {
             let member = archive.by_index(index)?;
-            let name = String::from_utf8_lossy(member.name_raw()).into_owned();
-            if name
-                .split_once('/')
-                .is_some_and(|(dir, file)| dir.ends_with(".dist-info") && file == "RECORD")
-            {
+            if is_record(&String::from_utf8_lossy(member.name_raw())) {
                 return io::read_to_string(member.take(MAX_RECORD));
             }
         }

@@ -53,16 +53,7 @@ impl Recipe {
     }
 
     pub(crate) fn plan(&self) -> Plan {
-        let mut stages: Vec<Stage> = Vec::new();
-        let fetches = self
-            .choices
-            .iter()
-            .filter_map(|choice| fetch::stage(&choice.compiler, self.pip.as_ref()?));
-        for stage in fetches {
-            if stages.iter().all(|earlier| earlier.makes != stage.makes) {
-                stages.push(stage);
-            }
-        }
+        let mut stages = fetch::stages(&self.choices, self.pip.as_ref());
         let (build, target) = match &self.glibc {
             Some(glibc) => ("zigbuild", format!("{}.{glibc}", self.rust_target)),
             None => ("build", self.rust_target.clone()),

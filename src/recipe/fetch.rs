@@ -1,14 +1,25 @@
 //! Fetches one of NVIDIA's compilers from PyPI, through the user's pip.
 
-use gpusetup_profiles::Wheel;
-use gpusetup_toolchain::Compiler;
+use gpusetup_profiles::{CompilerKind, Wheel};
+use gpusetup_toolchain::{Choice, Compiler};
 
 use super::python::pip::NOT_FOR_THE_USER;
 use super::{Stage, Step};
 use crate::invocation::Invocation;
 
-/// The stage that fetches `compiler`, if it is missing. Its folder appears whole, by rename.
-pub(super) fn stage(compiler: &Compiler, pip: &Invocation) -> Option<Stage> {
+/// A stage for each compiler that is missing. With none missing, no `pip` is needed.
+pub(crate) fn stages(choices: &[Choice], pip: Option<&Invocation>) -> Vec<Stage> {
+    let mut stages: Vec<Stage> = Vec::new();
+    for stage in choices.iter().filter_map(|choice| stage(&choice.compiler, pip?)) {
+        if stages.iter().all(|earlier| earlier.makes != stage.makes) {
+            stages.push(stage);
+        }
+    }
+    stages
+}
+
+/// The compiler's folder appears whole, by rename.
+fn stage(compiler: &Compiler, pip: &Invocation) -> Option<Stage> {
     let (download, dir) = compiler.missing.as_ref()?;
     let partial = dir.with_file_name(format!("{}.partial", download.id));
     let requirements = partial.join("requirements.txt");
@@ -22,7 +33,8 @@ pub(super) fn stage(compiler: &Compiler, pip: &Invocation) -> Option<Stage> {
     Some(Stage {
         title: format!("Fetching {compiler}"),
         notice: Some(format!(
-            "No installed nvcc fits, so NVIDIA's {compiler} ({} MB) comes from PyPI into {}. It is under {}",
+            "No installed {} fits, so NVIDIA's {compiler} ({} MB) comes from PyPI into {}. It is under {}",
+            if compiler.kind == CompilerKind::Ptxas { "ptxas" } else { "nvcc" },
             download.megabytes,
             dir.display(),
             download.licence

@@ -1,7 +1,7 @@
 //! Recipes: what is known of the machine and the target goes in, and a [`Plan`] comes out.
 
 pub(crate) mod array;
-mod fetch;
+pub(crate) mod fetch;
 pub(crate) mod gencode;
 pub(crate) mod image;
 mod plan;

@@ -4,6 +4,7 @@ pub(crate) mod cross;
 pub(crate) mod interrupt;
 mod lock;
 mod log;
+pub(crate) mod pool;
 pub(crate) mod process;
 pub(crate) mod tools;
 mod tree;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gpusetup_profiles::Version;
-use gpusetup_toolchain::{Host, ask};
+use gpusetup_toolchain::{Choice, Host, ask};
 
 use crate::failure::{Failure, Result};
 use crate::invocation::Invocation;
@@ -46,16 +46,20 @@ pub(crate) fn rust(host: &Host) -> Result<Rust> {
     Ok(Rust { host: field("host: ").map_or_else(usual, str::to_owned), cargo })
 }
 
-pub(crate) fn pip(host: &Host) -> Result<Invocation> {
+/// The pip that fetches the chosen compilers, if any is missing.
+pub(crate) fn pip_for(choices: &[Choice], host: &Host) -> Result<Option<Invocation>> {
+    if choices.iter().all(|choice| choice.compiler.missing.is_none()) {
+        return Ok(None);
+    }
     let ways: [(&str, &[&str]); 3] = [("python3", &["-m", "pip"]), ("pip3", &[]), ("pip", &[])];
     let working = ways.into_iter().find_map(|(name, arguments)| {
         let program = host.program(name)?;
         ask(&program, &[arguments, &["--version"]].concat())?;
         Some(Invocation::new(program).args(arguments))
     });
-    working.ok_or_else(|| {
+    working.map(Some).ok_or_else(|| {
         Failure::cannot(
-            "no installed nvcc fits, and there is no pip to fetch NVIDIA's compiler with",
+            "no installed compiler fits, and there is no pip to fetch NVIDIA's compiler with",
         )
         .hint("install pip (`sudo apt install python3-pip`), or a CUDA toolkit")
     })

@@ -9,6 +9,7 @@ use gpusetup_toolchain::{Host, gxx_major, identify_nvcc};
 use rustix::fs::{Access, access};
 
 use super::system;
+use crate::caches::Owner;
 use crate::doctor::{ARCH_VARIABLES, JitCache, Live, OTHER_VARIABLES, System};
 use crate::files;
 use crate::gpu::probe::Answer;
@@ -105,16 +106,9 @@ fn free_disk(host: &Host) -> Option<(PathBuf, u64)> {
 }
 
 fn jit_cache(host: &Host) -> Option<JitCache> {
-    let dir = host
-        .env
-        .path("CUDA_CACHE_PATH")
-        .or_else(|| Some(host.env.path("HOME")?.join(".nv/ComputeCache")))?;
-    let dir = std::path::absolute(dir).ok()?;
+    let dir = Owner::Driver.dir(&host.env)?;
     let is_writable = files::is_writable(&dir);
-    // The driver's folders have one-digit names. The variable may name one that holds much else.
-    let own = ('0'..='9')
-        .chain('a'..='f')
-        .flat_map(|digit| files::all_under(&dir.join(digit.to_string())));
-    let bytes = own.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+    let sizes = Owner::Driver.entries(&dir).into_iter().filter_map(|file| file.metadata().ok());
+    let bytes = sizes.map(|file| file.len()).sum();
     Some(JitCache { dir, is_writable, bytes })
 }

@@ -200,18 +200,18 @@ impl Reader<'_> {
                 };
                 if contents.containers.keys().any(|container| container.has_kernels) {
                     package.has_device_code = true;
-                    let judge = |target| {
-                        (
-                            name.clone(),
-                            inspect::judge(
-                                &inspect::file_name(path),
-                                &contents,
-                                target,
-                                self.profiles,
-                            ),
-                        )
-                    };
-                    package.judgements.extend(target.as_ref().map(judge));
+                    if let Some(target) = &target {
+                        let judgement = inspect::judge(
+                            &inspect::file_name(path),
+                            &contents,
+                            target,
+                            self.profiles,
+                        );
+                        let command =
+                            || inspect::baking::command_in_place(path, target, self.profiles);
+                        package.baking.extend(judgement.bakeable.then(command));
+                        package.judgements.push((name.clone(), judgement));
+                    }
                 }
                 if let Some(linkage) = &contents.linkage {
                     package.links_cuda |= linkage
@@ -226,6 +226,10 @@ impl Reader<'_> {
                     }
                 }
             });
+        }
+        if package.judgements.iter().any(|(_, judgement)| judgement.is_error && !judgement.bakeable)
+        {
+            package.baking.clear();
         }
         package
     }

@@ -3,14 +3,12 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use gpusetup_machine::Environment;
+use gpusetup_toolchain::Host;
 use serde::Serialize;
 
-use super::library_caches::LibraryCache;
-use super::proof::Trap;
-use super::{Method, Proof};
+use super::{Lacking, Method, Proof, Trap, Watch};
+use crate::caches::{Cache, Owner, cupy};
 use crate::failure::{Result, Status};
-use crate::gpu::contact::{self, Contact};
 use crate::invocation::Invocation;
 use crate::runner::process::{self, Ending};
 
@@ -39,6 +37,10 @@ pub(crate) struct Report {
     pub driver_jit: Jit,
     pub cupy_kernels: Option<usize>,
     pub pycuda_kernels: Option<usize>,
+    /// After a failure, the loaded files that may be why.
+    pub lacking: Vec<Lacking>,
+    /// After a failure, whether it uses CuPy and that has PTX in its cache.
+    pub has_cupy_ptx: bool,
 }
 
 impl Report {
@@ -56,30 +58,21 @@ impl Report {
 pub(crate) fn run(
     program: &Invocation,
     proof: &Proof,
-    env: &Environment,
+    host: &Host,
     limit: Duration,
     stdout: Stdio,
     on_second_run: impl FnOnce(),
 ) -> Result<Report> {
-    let (cupy, pycuda) = (LibraryCache::cupy(env), LibraryCache::pycuda(env));
-    let trap = Trap::new(proof.method)?;
-    let (mut contact, mut has_cufft) = (Contact::None, false);
-    let ending = process::supervise(&program.clone().envs(trap.env()), limit, stdout, |pids| {
-        if contact < proof.contact {
-            contact = pids.iter().map(Contact::of).fold(contact, Ord::max);
-        }
-        if !has_cufft && proof.logs_refusals && trap.caught() > 0 {
-            has_cufft = pids.iter().any(|pid| contact::mappings(pid).contains("/libcufft.so"));
-        }
-    })?;
-    // Measured against gpusetup's own context, since drivers differ in what they show.
-    let used_gpu = (proof.contact > Contact::None).then_some(contact >= proof.contact);
-    let (cupy_kernels, pycuda_kernels) = (cupy.compiled(), pycuda.compiled());
+    let caches = [Owner::Cupy, Owner::Pycuda].map(|owner| Cache::of(owner, &host.env));
+    let (trap, mut watch) = (Trap::new(proof.method)?, Watch::default());
+    let trapped = program.clone().envs(trap.env());
+    let ending = process::supervise(&trapped, limit, stdout, |pids| watch.look(pids, proof))?;
+    let used_gpu = watch.used_gpu(proof);
+    let [cupy_kernels, pycuda_kernels] =
+        caches.each_ref().map(|cache| Some(cache.written()?.len()));
 
     let driver_jit = match (proof.method, trap.caught()) {
-        (Method::JitOff, 1..) if ending.succeeded() && has_cufft && trap.could_all_be_cufft() => {
-            Jit::Optional
-        }
+        (Method::JitOff, 1..) if trap.is_only_cufft(ending, &watch) => Jit::Optional,
         (Method::JitOff, 1..) => Jit::Refused,
         (Method::WatchedCache, 1..) => Jit::Compiled,
         _ if !ending.succeeded() => Jit::Unknown,
@@ -90,7 +83,12 @@ pub(crate) fn run(
         }
         _ => Jit::None,
     };
-    Ok(Report { ending, used_gpu, driver_jit, cupy_kernels, pycuda_kernels })
+    let has_failed = !matches!(driver_jit, Jit::None | Jit::Optional);
+    let lacking = if has_failed { watch.lacking(proof, &host.profiles) } else { Vec::new() };
+    let cupy_cache = caches[0].dir.as_ref().filter(|_| has_failed && watch.has_loaded("/cupy/"));
+    let has_cupy_ptx = cupy_cache
+        .is_some_and(|dir| Owner::Cupy.entries(dir).iter().any(|path| cupy::holds_ptx(path)));
+    Ok(Report { ending, used_gpu, driver_jit, cupy_kernels, pycuda_kernels, lacking, has_cupy_ptx })
 }
 
 fn with_jit_allowed(program: &Invocation, limit: Duration) -> Result<Jit> {

@@ -5,14 +5,17 @@ use std::fs;
 use std::time::Duration;
 
 use gpusetup_profiles::Cuda;
+use gpusetup_toolchain::{Driver, Target};
 use serde::Serialize;
 use tempfile::TempDir;
 
+use super::Watch;
 use crate::failure::{Failure, Result};
 use crate::files;
 use crate::gpu::contact::Contact;
 use crate::gpu::probe::{Depth, Gpu, PtxLoad};
 use crate::gpu::{self};
+use crate::runner::process::Ending;
 
 /// How JIT is caught.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -38,28 +41,33 @@ pub(crate) struct Proof {
 }
 
 /// One run under a method, and the traces that it leaves.
-pub(super) struct Trap {
+pub(crate) struct Trap {
     method: Method,
     dir: TempDir,
 }
 
 impl Trap {
-    pub(super) fn new(method: Method) -> Result<Self> {
+    pub(crate) fn new(method: Method) -> Result<Self> {
         Ok(Self { method, dir: files::temporary_dir()? })
     }
 
     pub(super) fn env(&self) -> Vec<(&'static str, OsString)> {
-        let (off, place) = match self.method {
-            Method::JitOff => ("1", ("CUDA_LOG_FILE", self.dir.path().join("log"))),
-            Method::WatchedCache => ("0", ("CUDA_CACHE_PATH", self.dir.path().to_owned())),
-        };
+        let off = if self.method == Method::JitOff { "1" } else { "0" };
         vec![
             ("CUDA_DISABLE_PTX_JIT", off.into()),
             ("CUDA_CACHE_DISABLE", off.into()),
             // The user's own limit might keep a module out of the cache.
             ("CUDA_CACHE_MAXSIZE", u32::MAX.to_string().into()),
-            (place.0, place.1.into()),
+            self.place(),
         ]
+    }
+
+    /// The variable that makes the driver leave its traces here.
+    pub(crate) fn place(&self) -> (&'static str, OsString) {
+        match self.method {
+            Method::JitOff => ("CUDA_LOG_FILE", self.dir.path().join("log").into()),
+            Method::WatchedCache => ("CUDA_CACHE_PATH", self.dir.path().into()),
+        }
     }
 
     fn refusals(&self) -> Vec<String> {
@@ -71,13 +79,16 @@ impl Trap {
             .collect()
     }
 
-    /// Whether every refusal was of the call that cuFFT makes. The CUDA runtime uses other calls.
-    pub(super) fn could_all_be_cufft(&self) -> bool {
-        self.refusals().iter().all(|line| line.ends_with("from cuModuleLoadData"))
+    /// Whether a program with cuFFT passed, and was refused only the call that cuFFT makes. The CUDA
+    /// runtime uses other calls.
+    pub(crate) fn is_only_cufft(&self, ending: Ending, watch: &Watch) -> bool {
+        ending.succeeded()
+            && watch.has_loaded("/libcufft.so")
+            && self.refusals().iter().all(|line| line.ends_with("from cuModuleLoadData"))
     }
 
     /// How often the driver logged a refusal, or how many modules it compiled.
-    pub(super) fn caught(&self) -> usize {
+    pub(crate) fn caught(&self) -> usize {
         match self.method {
             Method::JitOff => self.refusals().len(),
             Method::WatchedCache => files::all_under(self.dir.path())
@@ -89,6 +100,12 @@ impl Trap {
 }
 
 impl Proof {
+    /// The GPU with its driver.
+    pub(crate) fn target(&self) -> Target {
+        let driver = |cuda| Driver { cuda, owner: "this machine".to_owned(), implied: false };
+        Target { sm: self.gpu.sm, driver: self.driver.map(driver), l4t: None }
+    }
+
     /// Tries each method on a tiny PTX module.
     pub(crate) fn establish(limit: Duration) -> Result<Self> {
         let attempt = |method| {

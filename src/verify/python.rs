@@ -1,16 +1,15 @@
 //! Holds an installed CuPy or PyCUDA to the proof.
 
-use std::path::Path;
 use std::time::Duration;
 
 use gpusetup_machine::Machine;
-use gpusetup_toolchain::{Driver, Host, Target};
+use gpusetup_toolchain::Host;
 use serde::Serialize;
 
-use super::library_caches::kernel_files;
 use super::proof::Trap;
 use super::records::Results;
 use super::{Method, Proof};
+use crate::caches::{Owner, cupy};
 use crate::doctor::{self, Finding, Setting};
 use crate::failure::{Failure, Result};
 use crate::files;
@@ -72,14 +71,8 @@ impl Check<'_> {
         };
 
         // Running it would give a cryptic error, or the very hang that the user came with.
-        let driver = proof.driver.map(|cuda| Driver {
-            cuda,
-            owner: "this machine".to_owned(),
-            implied: false,
-        });
-        let target = Target { sm: proof.gpu.sm, driver, l4t: None };
         if let Some((_, why)) = code
-            .misfit(&[target], &host.profiles)
+            .misfit(&[proof.target()], &host.profiles)
             .filter(|(verdict, _)| *verdict != Verdict::Unknown)
         {
             report
@@ -139,18 +132,11 @@ impl Check<'_> {
             process::capture(&invocation, Some(self.limit), |line| results.read_line(line))?;
         results.conclude("Python", ending);
 
-        let kernels = kernel_files(dir.path());
+        let kernels = Owner::Cupy.entries(dir.path());
         report.results = results;
         report.compiled_kernels = kernels.len();
-        report.ptx_kernels = kernels.iter().filter(|path| holds_ptx(path)).count();
+        report.ptx_kernels = kernels.iter().filter(|path| cupy::holds_ptx(path)).count();
         report.driver_modules = if method == Method::WatchedCache { trap.caught() } else { 0 };
         Ok(ending)
     }
-}
-
-/// CuPy names a file `.cubin` whichever it holds.
-fn holds_ptx(kernel: &Path) -> bool {
-    let has = |bytes: &[u8], text: &[u8]| memchr::memmem::find(bytes, text).is_some();
-    std::fs::read(kernel)
-        .is_ok_and(|bytes| !has(&bytes, b"\x7fELF") && has(&bytes, b".address_size"))
 }

@@ -2,6 +2,7 @@
 //! NVIDIA's compilers, and the ignored tests in `slow`, `packages` and `gpu` have scripts that set them up.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::disallowed_methods)]
 
+mod bake;
 mod build_failures;
 mod build_plan;
 mod build_wheel;
@@ -11,6 +12,7 @@ mod doctor_python;
 mod explain;
 mod flags;
 mod gpu;
+mod gpu_bake;
 mod gpu_inspect;
 mod image;
 mod inspect;
@@ -19,9 +21,11 @@ mod install_plan;
 mod packages;
 mod real;
 mod slow;
+mod slow_bake;
 mod slow_image;
 mod slow_inspect;
 mod slow_python;
 mod support;
 mod verify;
 mod verify_python;
+mod warm;

@@ -6,7 +6,7 @@ use std::path::Path;
 use gpusetup_fatbin::Writer;
 
 use crate::support::nvidia::{self, build, cuobjdump, kept, listed_code};
-use crate::support::{Sandbox, run, write};
+use crate::support::{Sandbox, device_code, run, write};
 
 /// The threads in a block of the array crate, and the registers that a Nano gives a block.
 const THREADS: u32 = 128;
@@ -176,4 +176,14 @@ fn a_users_own_kernel_is_built_by_a_build_script() {
     );
     assert!(calls.contains("-Xcompiler -isystem -Xcompiler /sdk") && !calls.contains("c++20"));
     assert!(!calls.contains(" -G"), "a debug build must not slow the kernels: {calls}");
+}
+
+#[test]
+fn a_fetched_ptxas_adds_cubins_that_cuobjdump_lists() {
+    let dir = tempfile::tempdir().unwrap();
+    let [input, baked] = ["in.fatbin", "out.fatbin"].map(|name| dir.path().join(name));
+    write(&input, device_code::fatbin(&[], &[device_code::ptx("70", "6.5")]));
+    let mut bake = nvidia::command(crate::support::GPUSETUP);
+    run(bake.args(["bake", "--arch", "72,87", "-o"]).arg(&baked).arg(&input)).exits(0);
+    assert_eq!(listed_code(&baked), ["sm_70.ptx", "sm_72.cubin", "sm_87.cubin"]);
 }

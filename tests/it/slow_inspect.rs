@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::slow::toolchain;
 use crate::support::{GPUSETUP, run};
 
-fn download(requirement: &str, python: &str, platform: &str) -> PathBuf {
+pub(crate) fn download(requirement: &str, python: &str, platform: &str) -> PathBuf {
     let dir = toolchain(&format!("wheels/{requirement}-{platform}"));
     let first = || fs::read_dir(&dir).ok()?.next().map(|entry| entry.unwrap().path());
     first().unwrap_or_else(|| {

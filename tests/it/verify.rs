@@ -24,14 +24,7 @@ fn with_program() -> Sandbox {
             usleep(500000);
             return failed ? 7 : 0;
         }";
-    let driver = format!("-L{}", sandbox.path("lib").display());
-    device_code::link(
-        &sandbox.path("program"),
-        b"\0",
-        ".data",
-        main,
-        &[&driver, "-l:libcuda.so.1"],
-    );
+    sandbox.driver_program("program", main);
     sandbox
 }
 
@@ -124,7 +117,7 @@ fn jit_is_caught_on_every_kind_of_driver_even_if_the_program_ignores_the_error()
 fn a_refusal_that_cufft_does_without_is_no_failure() {
     let mut sandbox = with_program();
     let cufft = sandbox.path("lib/libcufft.so.11");
-    device_code::link(&cufft, b"\0", ".data", "", &["-shared"]);
+    device_code::compile(device_code::own_cc(), &cufft, "void plan(void) {}", &["-shared"]);
     sandbox.set("LD_PRELOAD", cufft);
     sandbox.run("verify -- ./program ignoring").exits(0).says("most likely for cuFFT");
     sandbox.run("verify -- ./program checked").exits(7).says("needed, and refused");

@@ -179,7 +179,7 @@ impl Backend {
         flags.extend(kernels.include_dirs.iter().map(|dir| include_flag(dir)));
         let nvrtc = match compiler.kind {
             CompilerKind::Nvrtc => Some(Nvrtc::open(&compiler)?),
-            CompilerKind::Nvcc => {
+            CompilerKind::Nvcc | CompilerKind::Ptxas => {
                 flags.extend(nvcc::host_flags(&compiler)?);
                 None
             }

@@ -82,6 +82,11 @@ impl ContainerHeader {
         let size = bytes.strip_prefix(&Self::SIGNATURE)?.first_chunk()?;
         Some(Self { body_size: u64::from_le_bytes(*size) })
     }
+
+    /// The header as it is stored.
+    pub fn to_bytes(self) -> Vec<u8> {
+        [Self::SIGNATURE, self.body_size.to_le_bytes()].concat()
+    }
 }
 
 /// The start of an entry. Its payload follows `header_size` bytes after that start.
@@ -138,6 +143,16 @@ impl EntryHeader {
             packing: compression.map(|compression| (compression, u32_at(16))),
             code_size: if compression.is_some() { u64_at(56) } else { payload_size },
         })
+    }
+
+    /// The options in a whole header. Those of PTX are what nvcc would have given to ptxas.
+    pub fn options(header: &[u8]) -> Option<&[u8]> {
+        let number =
+            |at: usize| Some(u32::from_le_bytes(*header.get(at..)?.first_chunk()?) as usize);
+        match number(20)? {
+            0 => Some(&[]),
+            place => header.get(number(place)?..)?.get(..number(place + 4)?),
+        }
     }
 
     /// The size of the whole entry.

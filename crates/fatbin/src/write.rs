@@ -44,10 +44,14 @@ impl Writer {
         Ok(())
     }
 
+    /// The entries alone, to put into another container.
+    pub fn into_entries(self) -> Vec<u8> {
+        self.body
+    }
+
     /// The container. The driver needs it aligned to 8 bytes in memory.
     pub fn finish(self) -> Vec<u8> {
-        let size = self.body.len() as u64;
-        [&ContainerHeader::SIGNATURE[..], &size.to_le_bytes(), &self.body].concat()
+        [ContainerHeader { body_size: self.body.len() as u64 }.to_bytes(), self.body].concat()
     }
 
     fn add(

@@ -24,8 +24,22 @@ pub struct Container {
     pub codes: Vec<Code>,
     /// False for a stub, which nothing ever launches.
     pub has_kernels: bool,
-    /// Whether it is relocatable code, which is linked with other containers before it runs.
-    pub is_relocatable: bool,
+    /// How its file holds it.
+    pub form: Form,
+}
+
+/// How a file holds a module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    /// A fatbin as nvcc leaves it: a file of its own, or registered with the CUDA runtime.
+    #[default]
+    Regular,
+    /// A fatbin that is linked with others before it runs.
+    Relocatable,
+    /// A fatbin among the data of a program.
+    Data,
+    /// PTX or a cubin with no fatbin around it.
+    Bare,
 }
 
 /// What an ELF file asks of the machine that loads it.

@@ -10,8 +10,8 @@ use object::LittleEndian as LE;
 use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, SectionHeader64};
 use object::pod::{Pod, slice_from_all_bytes};
 
-use crate::Linkage;
 use crate::input::{Input, check_range, damaged};
+use crate::{Form, Linkage};
 
 /// Above the largest tables of real libraries, which hold the names of all that they export.
 const MAX_TABLE: u64 = 32 << 20;
@@ -30,7 +30,28 @@ const CPUS: [(u16, &str); 7] = [
 #[derive(Clone, Debug)]
 pub(crate) struct FatbinSection {
     pub range: Range<u64>,
-    pub is_relocatable: bool,
+    pub form: Form,
+}
+
+impl FatbinSection {
+    /// All of a file that is a fatbin.
+    pub(crate) fn whole(input: &dyn Input) -> Self {
+        Self { range: 0..input.size(), form: Form::Regular }
+    }
+}
+
+/// The tables of a 64-bit little-endian ELF file.
+#[derive(Clone, Debug)]
+pub struct Elf {
+    /// The file's header.
+    pub header: FileHeader64<LE>,
+    /// The program headers.
+    pub segments: Vec<ProgramHeader64<LE>>,
+    /// The section headers; none if they have been stripped or have no names.
+    pub sections: Vec<SectionHeader64<LE>>,
+    /// The names of the sections.
+    pub names: Vec<u8>,
+    dynamic: Vec<Dyn64<LE>>,
 }
 
 fn bytes(input: &dyn Input, offset: u64, size: u64) -> io::Result<Vec<u8>> {
@@ -41,7 +62,7 @@ fn bytes(input: &dyn Input, offset: u64, size: u64) -> io::Result<Vec<u8>> {
     input.exactly(offset, size as usize)
 }
 
-fn table<T: Pod>(input: &dyn Input, offset: u64, count: u64) -> io::Result<Vec<T>> {
+pub(crate) fn table<T: Pod>(input: &dyn Input, offset: u64, count: u64) -> io::Result<Vec<T>> {
     let bytes = bytes(input, offset, count.saturating_mul(size_of::<T>() as u64))?;
     Ok(slice_from_all_bytes(&bytes).map(<[T]>::to_vec).unwrap_or_default())
 }
@@ -54,7 +75,7 @@ fn string_at(strings: &[u8], offset: u64) -> &[u8] {
 }
 
 /// Fails if the file is shorter than its headers say.
-pub(crate) fn read(input: &dyn Input) -> io::Result<(Linkage, Vec<FatbinSection>)> {
+pub(crate) fn read(input: &dyn Input) -> io::Result<(Linkage, Option<Elf>)> {
     let start = input.exactly(0, 20)?;
     let read_u16 = if start[5] == 2 { u16::from_be_bytes } else { u16::from_le_bytes };
     let machine = read_u16([start[18], start[19]]);
@@ -64,10 +85,10 @@ pub(crate) fn read(input: &dyn Input) -> io::Result<(Linkage, Vec<FatbinSection>
         Linkage { cpu, is_linked: read_u16([start[16], start[17]]) != 1, ..Linkage::default() };
     // CUDA runs only on 64-bit little-endian CPUs, so for the others the name is enough.
     if start[4..6] != [2, 1] {
-        return Ok((linkage, Vec::new()));
+        return Ok((linkage, None));
     }
     let Some(&header) = table::<FileHeader64<LE>>(input, 0, 1)?.first() else {
-        return Ok((linkage, Vec::new()));
+        return Ok((linkage, None));
     };
     let segments: Vec<ProgramHeader64<LE>> =
         table(input, header.e_phoff.get(LE), header.e_phnum.get(LE).into())?;
@@ -80,74 +101,93 @@ pub(crate) fn read(input: &dyn Input) -> io::Result<(Linkage, Vec<FatbinSection>
         }
         _ => Vec::new(),
     };
-    let sections = fatbin_sections(input, &header)?;
-    read_dynamic(input, &segments, &dynamic, &mut linkage)?;
-    Ok((linkage, sections))
+    let (sections, names) = sections(input, &header)?.unwrap_or_default();
+    let elf = Elf { header, segments, sections, names, dynamic };
+    read_dynamic(input, &elf, &mut linkage)?;
+    Ok((linkage, Some(elf)))
 }
 
-fn fatbin_sections(input: &dyn Input, header: &FileHeader64<LE>) -> io::Result<Vec<FatbinSection>> {
+type Sections = (Vec<SectionHeader64<LE>>, Vec<u8>);
+
+fn sections(input: &dyn Input, header: &FileHeader64<LE>) -> io::Result<Option<Sections>> {
     let offset = header.e_shoff.get(LE);
     if offset == 0 {
-        return Ok(Vec::new());
+        return Ok(None);
     }
     // With more sections than the header can count, the first one holds the numbers.
     let Some(&first) = table::<SectionHeader64<LE>>(input, offset, 1)?.first() else {
-        return Ok(Vec::new());
+        return Ok(None);
     };
     let count = Some(header.e_shnum.get(LE).into())
         .filter(|count| *count > 0)
         .unwrap_or(first.sh_size.get(LE));
-    let names_index = match u16::from_le_bytes(
-        object::pod::bytes_of(&header.e_shstrndx).try_into().unwrap_or_default(),
-    ) {
+    let names_index = match header.e_shstrndx.get(LE).0 {
         u16::MAX => first.sh_link.get(LE) as usize,
         index => index.into(),
     };
     let sections: Vec<SectionHeader64<LE>> = table(input, offset, count)?;
     let Some(names) = sections.get(names_index).filter(|_| names_index > 0) else {
-        return Ok(Vec::new());
+        return Ok(None);
     };
     if names.sh_type.get(LE) != elf::SHT_STRTAB {
         return Err(damaged("its table of sections is damaged"));
     }
     let names = bytes(input, names.sh_offset.get(LE), names.sh_size.get(LE))?;
-
-    let mut found = Vec::new();
-    for section in sections.iter().filter(|section| section.sh_type.get(LE) == elf::SHT_PROGBITS) {
-        let name = string_at(&names, section.sh_name.get(LE).into());
-        if name == b".nv_fatbin" || name == b"__nv_relfatbin" {
-            let (start, size) = (section.sh_offset.get(LE), section.sh_size.get(LE));
-            check_range(start, size, input.size())?;
-            found.push(FatbinSection {
-                range: start..start + size,
-                is_relocatable: name != b".nv_fatbin",
-            });
-        }
-    }
-    Ok(found)
+    Ok(Some((sections, names)))
 }
 
-fn read_dynamic(
-    input: &dyn Input,
-    segments: &[ProgramHeader64<LE>],
-    dynamic: &[Dyn64<LE>],
-    linkage: &mut Linkage,
-) -> io::Result<()> {
-    let values = |tag| {
-        let entries = dynamic.iter().take_while(|entry| entry.d_tag.get(LE) != elf::DT_NULL);
+impl Elf {
+    /// The name of the section for fatbins that are ready to load.
+    pub const FATBINS: &[u8] = b".nv_fatbin";
+
+    /// The name of one of its sections.
+    pub fn name_of(&self, section: &SectionHeader64<LE>) -> &[u8] {
+        string_at(&self.names, section.sh_name.get(LE).into())
+    }
+
+    /// The segments that are loaded into memory.
+    pub fn loads(&self) -> impl Iterator<Item = &ProgramHeader64<LE>> {
+        self.segments.iter().filter(|segment| segment.p_type.get(LE) == elf::PT_LOAD)
+    }
+
+    /// Where in the file the byte at this address lies.
+    pub(crate) fn offset_of(&self, address: u64) -> Option<u64> {
+        self.loads().find_map(|segment| {
+            let within = address.checked_sub(segment.p_vaddr.get(LE))?;
+            (within < segment.p_filesz.get(LE)).then(|| segment.p_offset.get(LE) + within)
+        })
+    }
+
+    /// The values of the dynamic entries with this tag.
+    pub(crate) fn values(&self, tag: elf::DynamicTag) -> impl Iterator<Item = u64> {
+        let entries = self.dynamic.iter().take_while(|entry| entry.d_tag.get(LE) != elf::DT_NULL);
         entries.filter(move |entry| entry.d_tag.get(LE) == tag).map(|entry| entry.d_val.get(LE))
-    };
-    let offset_of = |address: u64| {
-        segments.iter().filter(|segment| segment.p_type.get(LE) == elf::PT_LOAD).find_map(
-            |segment| {
-                let within = address.checked_sub(segment.p_vaddr.get(LE))?;
-                (within < segment.p_filesz.get(LE)).then(|| segment.p_offset.get(LE) + within)
-            },
-        )
-    };
-    let (Some(offset), Some(size)) =
-        (values(elf::DT_STRTAB).find_map(offset_of), values(elf::DT_STRSZ).next())
-    else {
+    }
+
+    pub(crate) fn fatbin_sections(&self, input: &dyn Input) -> io::Result<Vec<FatbinSection>> {
+        let is_registered =
+            self.sections.iter().any(|section| self.name_of(section) == b".nvFatBinSegment");
+        let mut found = Vec::new();
+        for section in &self.sections {
+            let form = match self.name_of(section) {
+                _ if section.sh_type.get(LE) != elf::SHT_PROGBITS => continue,
+                Self::FATBINS if is_registered => Form::Regular,
+                Self::FATBINS => Form::Data,
+                b"__nv_relfatbin" => Form::Relocatable,
+                _ => continue,
+            };
+            let (start, size) = (section.sh_offset.get(LE), section.sh_size.get(LE));
+            check_range(start, size, input.size())?;
+            found.push(FatbinSection { range: start..start + size, form });
+        }
+        Ok(found)
+    }
+}
+
+fn read_dynamic(input: &dyn Input, elf: &Elf, linkage: &mut Linkage) -> io::Result<()> {
+    let values = |tag| elf.values(tag);
+    let offset = values(elf::DT_STRTAB).find_map(|address| elf.offset_of(address));
+    let Some((offset, size)) = offset.zip(values(elf::DT_STRSZ).next()) else {
         return Ok(());
     };
     let strings = bytes(input, offset, size)?;

@@ -9,7 +9,7 @@ use crate::elf::FatbinSection;
 use crate::input::{Input, damaged};
 use crate::member::Member;
 
-use crate::{Container, Contents, MAX_NESTING, MAX_UNPACKED, archive, elf, search, wheel};
+use crate::{Container, Contents, Form, MAX_NESTING, MAX_UNPACKED, archive, elf, search, wheel};
 
 /// Room for the comments above a PTX module's first directive.
 const START: usize = 4 << 10;
@@ -108,10 +108,11 @@ fn contents(input: &dyn Input, start: &[u8], depth: usize) -> io::Result<Option<
     let contents = if let Some(header) = CubinHeader::parse(start) {
         cubin(input, header)?
     } else if start.starts_with(b"\x7fELF") {
-        let (linkage, sections) = elf::read(input)?;
+        let (linkage, elf) = elf::read(input)?;
+        let sections = elf.map(|elf| elf.fatbin_sections(input)).transpose()?.unwrap_or_default();
         Contents { linkage: Some(linkage), ..search::search(input, &sections)? }
     } else if start.starts_with(&ContainerHeader::SIGNATURE[..4]) {
-        search::search(input, &[FatbinSection { range: 0..input.size(), is_relocatable: false }])?
+        search::search(input, &[FatbinSection::whole(input)])?
     } else if start.starts_with(&object::archive::MAGIC) {
         static_library(input, depth)?
     } else if start.starts_with(&object::archive::THIN_MAGIC) {
@@ -137,7 +138,7 @@ fn cubin(input: &dyn Input, mut header: CubinHeader) -> io::Result<Contents> {
     let container = Container {
         codes: vec![search::cubin_code(header, input.size())],
         has_kernels,
-        is_relocatable: false,
+        form: Form::Bare,
     };
     Ok(Contents { containers: [(container, 1)].into(), linkage: None })
 }

@@ -36,6 +36,7 @@ pub(crate) fn check_range(offset: u64, length: u64, size: u64) -> io::Result<()>
 }
 
 /// Read, not mapped: a mapping would count as memory, and crash if the file shrank.
+#[derive(Debug)]
 pub(crate) struct OnDisk {
     pub file: File,
     pub size: u64,

@@ -86,13 +86,14 @@ impl<'a> Payload<'a> {
         Ok(CubinHeader::parse(&start))
     }
 
-    fn unpack(&self) -> io::Result<Vec<u8>> {
+    /// The whole code. The caller bounds its size.
+    pub(crate) fn unpack(&self) -> io::Result<Vec<u8>> {
         let size = self.header.code_size;
         match self.header.packing {
             None => self.stored.exactly(0, size as usize),
             Some((Compression::Zstd, _)) => self.unpack_zstd(size),
             Some((Compression::Lz4, _)) => {
-                let packed = self.stored.up_to(0, 2 * SMALL as usize)?;
+                let packed = self.stored.up_to(0, 2 * size.max(SMALL) as usize)?;
                 lz4_flex::block::decompress(&packed, size as usize).map_err(does_not_unpack)
             }
         }
@@ -100,7 +101,7 @@ impl<'a> Payload<'a> {
 
     fn unpack_zstd(&self, size: u64) -> io::Result<Vec<u8>> {
         let mut frame = ruzstd::decoding::FrameDecoder::new();
-        frame.set_max_window_size(MAX_ZSTD);
+        frame.set_max_window_size(MAX_ZSTD.max(size.next_power_of_two()));
         let reader = io::BufReader::new(self.stored);
         let decoder = ruzstd::decoding::StreamingDecoder::new_with_decoder(reader, frame)
             .map_err(does_not_unpack)?;

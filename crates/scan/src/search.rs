@@ -2,6 +2,7 @@
 //! Rust crates embed PTX as text or a cubin as bytes.
 
 use std::io;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use gpusetup_fatbin::{ContainerHeader, CubinHeader, Kind, PtxHeader};
@@ -9,7 +10,7 @@ use memchr::memmem::{self, Finder};
 
 use crate::elf::FatbinSection;
 use crate::input::{Input, damaged};
-use crate::{Code, Container, Contents, container};
+use crate::{Code, Container, Contents, Form, container};
 
 /// A search starts with a small read, since in most libraries one container follows another.
 const SMALLEST_READ: usize = 256;
@@ -34,7 +35,18 @@ static MARKS: LazyLock<[(Mark, Finder); 3]> = LazyLock::new(|| {
 
 /// The device code in `input`. Anything in `sections` but containers and padding is damage.
 pub(crate) fn search(input: &dyn Input, sections: &[FatbinSection]) -> io::Result<Contents> {
-    let (mut contents, mut loose_cubins) = (Contents::default(), Container::default());
+    let mut contents = Contents::default();
+    visit(input, sections, &mut |_, container| contents.add(container, 1))?;
+    Ok(contents)
+}
+
+/// Hands over each module, with its place if it is a fatbin.
+pub(crate) fn visit(
+    input: &dyn Input,
+    sections: &[FatbinSection],
+    found_one: &mut dyn FnMut(Option<Range<u64>>, Container),
+) -> io::Result<()> {
+    let mut loose_cubins = Container { codes: Vec::new(), has_kernels: true, form: Form::Bare };
     let (mut offset, mut buffer) = (0, Vec::new());
     loop {
         let section = sections.iter().find(|section| section.range.contains(&offset));
@@ -62,14 +74,14 @@ pub(crate) fn search(input: &dyn Input, sections: &[FatbinSection]) -> io::Resul
             Mark::Container if section.is_some() || container::starts_at(input, start)? => {
                 let place = |error| damaged(format!("{error}, at byte {start}"));
                 let (container, end) = container::read(input, start).map_err(place)?;
-                let is_relocatable = section.is_some_and(|section| section.is_relocatable);
-                contents.add(Container { is_relocatable, ..container }, 1);
+                let form = section.map_or(Form::Data, |section| section.form);
+                found_one(Some(start..end), Container { form, ..container });
                 offset = end;
             }
             Mark::Container => {}
             Mark::Ptx => {
                 if let Some((container, end)) = ptx_at(input, start)? {
-                    contents.add(container, 1);
+                    found_one(None, container);
                     offset = end;
                 }
             }
@@ -82,9 +94,9 @@ pub(crate) fn search(input: &dyn Input, sections: &[FatbinSection]) -> io::Resul
     }
     // Nothing says which belong together, so they count as one module that the program picks from.
     if !loose_cubins.codes.is_empty() {
-        contents.add(Container { has_kernels: true, ..loose_cubins }, 1);
+        found_one(None, loose_cubins);
     }
-    Ok(contents)
+    Ok(())
 }
 
 pub(crate) fn cubin_code(header: CubinHeader, size: u64) -> Code {
@@ -99,9 +111,9 @@ fn first_mark(bytes: &[u8]) -> Option<(usize, Mark)> {
 }
 
 /// The first place in `range` at which `locate` finds something.
-fn find<T>(
+pub(crate) fn find<T>(
     input: &dyn Input,
-    range: std::ops::Range<u64>,
+    range: Range<u64>,
     buffer: &mut Vec<u8>,
     mut locate: impl FnMut(&[u8]) -> Option<(usize, T)>,
 ) -> io::Result<Option<(u64, T)>> {
@@ -143,6 +155,5 @@ fn ptx_at(input: &dyn Input, start: u64) -> io::Result<Option<(Container, u64)>>
         size: end - start,
     };
     // Compilers hold the header alone, as a template.
-    Ok(has_kernels
-        .then(|| (Container { codes: vec![code], has_kernels, is_relocatable: false }, end)))
+    Ok(has_kernels.then(|| (Container { codes: vec![code], has_kernels, form: Form::Bare }, end)))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use gpusetup_machine::Machine;
 use gpusetup_profiles::{CompilerKind, Cuda, Download, Profiles, Sm, Toolkit};
 
-use crate::{Compiler, Host, Refusal, Target, host_compiler, nvcc, variable};
+use crate::{Compiler, Host, Refusal, Target, host_compiler, installed, variable};
 
 /// Whether a compiler that is not here yet may be chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,8 @@ enum Misfit {
 #[derive(Debug)]
 pub struct Chooser<'a> {
     host: &'a Host,
+    /// The program that is looked for among the installed ones.
+    program: CompilerKind,
     fetching: Fetching,
     installed: Vec<Compiler>,
     downloads: Vec<Compiler>,
@@ -56,14 +58,53 @@ impl<'a> Chooser<'a> {
         nvcc: Option<&Path>,
         fetching: Fetching,
     ) -> Result<Self, Refusal> {
-        let named = nvcc::named(host, nvcc)?;
+        let named = installed::named_nvcc(host, nvcc)?;
+        Ok(Self::of(CompilerKind::Nvcc, named, host, machine, fetching))
+    }
+
+    /// Like [`Self::new`], for assembling PTX.
+    pub fn of_ptxas(
+        host: &'a Host,
+        machine: &Machine,
+        ptxas: Option<&Path>,
+        fetching: Fetching,
+    ) -> Result<Self, Refusal> {
+        let named = ptxas.map(|name| installed::named_ptxas(host, name)).transpose()?;
+        Ok(Self::of(CompilerKind::Ptxas, named, host, machine, fetching))
+    }
+
+    fn of(
+        program: CompilerKind,
+        named: Option<Compiler>,
+        host: &'a Host,
+        machine: &Machine,
+        fetching: Fetching,
+    ) -> Self {
         let is_named = named.is_some();
-        let installed = named.map_or_else(|| nvcc::installed(host, machine), |nvcc| vec![nvcc]);
+        let installed =
+            named.map_or_else(|| installed::all(program, host, machine), |one| vec![one]);
+        let does_the_job =
+            |row: &&Download| (row.kind == CompilerKind::Ptxas) == (program == CompilerKind::Ptxas);
+        let rows = || host.profiles.downloads().iter().filter(does_the_job);
         let cache = host.cache().ok().filter(|_| !is_named);
-        let downloads = (cache.iter())
-            .flat_map(|cache| host.profiles.downloads().iter().map(|row| downloadable(row, cache)))
-            .collect();
-        Ok(Self { host, fetching, installed, downloads, is_named })
+        let downloads =
+            cache.iter().flat_map(|cache| rows().map(|row| downloadable(row, cache))).collect();
+        Self { host, program, fetching, installed, downloads, is_named }
+    }
+
+    /// Of the compilers that fit, the first of those that read the most of these versions of PTX.
+    pub fn choose_to_read(&self, target: Target, ptx: &[(u16, u16)]) -> Result<Choice, Refusal> {
+        let unread = |compiler: &Compiler| {
+            ptx.iter().filter(|version| !compiler.reads_ptx(**version, &self.host.profiles)).count()
+        };
+        let mut choice = self.choose(target)?;
+        let candidates = self.installed.iter().chain(&self.downloads);
+        let fitting = candidates.filter_map(|candidate| self.fit(candidate, &choice.target).ok());
+        if let Some(best) = fitting.min_by_key(unread).filter(|best| *best != choice.compiler) {
+            choice.passed_over.push(format!("{} does not read all of the PTX", choice.compiler));
+            choice.compiler = best;
+        }
+        Ok(choice)
     }
 
     /// The first compiler that fits.
@@ -81,7 +122,7 @@ impl<'a> Chooser<'a> {
         }
         let mut lines = vec![format!("no compiler here can build for {}", target.sm)];
         if self.installed.is_empty() {
-            lines.push("no nvcc is installed".to_owned());
+            lines.push(format!("no {} is installed", self.program.name()));
         }
         lines.extend(misfits.iter().map(|misfit| describe(misfit, &target)));
         Err(Refusal { cause: lines.join("\n  "), hints: self.ways_out(&target, &misfits) })
@@ -147,7 +188,9 @@ impl<'a> Chooser<'a> {
             return hints;
         }
         if self.is_named {
-            hints.push("leave out --nvcc and NVCC to let gpusetup choose".to_owned());
+            let how =
+                if self.program == CompilerKind::Nvcc { "--nvcc and NVCC" } else { "--ptxas" };
+            hints.push(format!("leave out {how} to let gpusetup choose"));
         }
         hints.push(self.toolkit_advice(target));
         if misfits.iter().any(|(_, misfit)| matches!(misfit, Misfit::Driver)) {
@@ -164,7 +207,8 @@ impl<'a> Chooser<'a> {
             return format!("no CUDA release suits both {} and this driver; upgrade it", target.sm);
         };
         let newest = fitting.next_back().unwrap_or(oldest);
-        let advice = format!("use an nvcc from CUDA {} to {}", oldest.cuda, newest.cuda);
+        let one = if self.program == CompilerKind::Nvcc { "an nvcc" } else { "a ptxas" };
+        let advice = format!("use {one} from CUDA {} to {}", oldest.cuda, newest.cuda);
         match stock_jetpack(self.host, target.sm, newest) {
             Some(major) => format!(
                 "{advice}, such as JetPack {major}'s own: build on the board (`sudo apt install \

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use gpusetup_profiles::{CompilerKind, Cuda, Download, Sm};
+use gpusetup_profiles::{CompilerKind, Cuda, Download, Profiles, Sm};
 
 /// A compiler that fits a target.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compiler {
-    /// nvcc or NVRTC.
+    /// Which of NVIDIA's it is.
     pub kind: CompilerKind,
     /// Its release.
     pub cuda: Cuda,
@@ -38,20 +38,22 @@ impl Compiler {
             Code::Cubin(sm) => ("-cubin", sm.to_string()),
             Code::Ptx(sm) => ("-ptx", sm.virtual_name()),
         };
-        let mut flags = vec![format!("-arch={arch}"), "-std=c++14".to_owned()];
+        let mut flags = vec![format!("-arch={arch}")];
+        flags.extend((self.kind != CompilerKind::Ptxas).then(|| "-std=c++14".to_owned()));
         if self.kind == CompilerKind::Nvcc {
             flags.extend([output, "-Wno-deprecated-gpu-targets"].map(str::to_owned));
         }
         flags
     }
+
+    /// Whether it reads this version of PTX, as the driver of its release does.
+    pub fn reads_ptx(&self, version: (u16, u16), profiles: &Profiles) -> bool {
+        profiles.driver_reads_ptx(self.cuda, &version.into())
+    }
 }
 
 impl fmt::Display for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = match self.kind {
-            CompilerKind::Nvcc => "nvcc",
-            CompilerKind::Nvrtc => "NVRTC",
-        };
-        write!(f, "{name} {}", self.cuda)
+        write!(f, "{} {}", self.kind.name(), self.cuda)
     }
 }

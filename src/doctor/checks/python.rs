@@ -159,11 +159,13 @@ fn device_code(exam: &mut Exam, package: &Package) {
         }
         _ => ("missing-arch.no-kernel-image", "has no code that this GPU runs"),
     };
+    let baking =
+        (!package.baking.is_empty()).then(|| ("bake_commands", package.baking.join("\n  ")));
     exam.report(
         (id, severity),
         format!("{} {outcome}.", title(package)),
         format!("{file}: {}", worst.reason),
-        &[about(package)],
+        &[about(package)].into_iter().chain(baking).collect::<Vec<_>>(),
     );
 }
 

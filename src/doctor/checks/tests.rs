@@ -125,6 +125,7 @@ impl Observations {
     fn judged(&mut self, verdict: Verdict, native: usize, ptx_bytes: u64) {
         let containers = Counts { native, ..Counts::default() };
         let judgement = Judgement {
+            bakeable: false,
             verdict,
             is_error: true,
             reason: "the reason".into(),

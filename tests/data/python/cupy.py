@@ -1,5 +1,6 @@
 """A stand-in for CuPy that computes with NumPy. CUPY_STAND_IN names a way to go wrong."""
 
+import hashlib
 import os
 import time
 from types import SimpleNamespace
@@ -27,7 +28,8 @@ def asnumpy(array):
 def sort(array):
     is_ptx = FAULT == "ptx"
     with open(os.path.join(os.environ["CUPY_CACHE_DIR"], "sort.cubin"), "wb") as kernel:
-        kernel.write(b".address_size 64" if is_ptx else b"\x7fELF")
+        code = b".version 7.4\n.target sm_72\n" if is_ptx else b"\x7fELF"
+        kernel.write(hashlib.sha1(code).hexdigest().encode() + code)
     if is_ptx and os.environ["CUDA_DISABLE_PTX_JIT"] == "1":
         raise RuntimeError("CUDA_ERROR_JIT_COMPILATION_DISABLED")
     if is_ptx:

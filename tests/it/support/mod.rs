@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub(crate) mod baking;
 pub(crate) mod device_code;
 pub(crate) mod nvidia;
 pub(crate) mod python;

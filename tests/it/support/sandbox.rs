@@ -111,14 +111,20 @@ impl Sandbox {
     /// Gives it the driver in `tests/data/driver.c`, which lists the variables that change it.
     pub(crate) fn driver(&mut self, sm: u32, cuda: u32) -> &mut Self {
         let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/driver.c");
-        // Under qemu, gpusetup is for another CPU than `cc`.
-        run(Command::new(std::env::var_os("GPUSETUP_TEST_CC").unwrap_or("cc".into()))
+        run(device_code::own_cc()
             .args(["-shared", "-fPIC", source, "-o"])
             .arg(self.path("lib/libcuda.so.1")))
         .exits(0);
         self.write("dev/nvidia0", "");
         self.set("DRIVER_NODE", self.path("dev/nvidia0"));
         self.set("DRIVER_SM", sm.to_string()).set("DRIVER_CUDA", cuda.to_string())
+    }
+
+    /// Compiles C `source` into a program that calls that driver.
+    pub(crate) fn driver_program(&self, name: &str, source: &str) -> &Self {
+        let flags = [&format!("-L{}", self.path("lib").display()), "-l:libcuda.so.1"];
+        device_code::compile(device_code::own_cc(), &self.path(name), source, &flags);
+        self
     }
 
     /// Prepares what the stand-in cargo builds: a program with these cubins that runs `$SMOKE`.

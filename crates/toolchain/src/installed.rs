@@ -1,4 +1,4 @@
-//! Finds every installed nvcc, on `PATH` or not.
+//! Finds every installed nvcc or ptxas, on `PATH` or not.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use gpusetup_profiles::{CompilerKind, Cuda};
 use crate::{Compiler, Host, Refusal, ask};
 
 /// The nvcc that `--nvcc` or `NVCC` names. The user gets that one or a refusal.
-pub(crate) fn named(host: &Host, flag: Option<&Path>) -> Result<Option<Compiler>, Refusal> {
+pub(crate) fn named_nvcc(host: &Host, flag: Option<&Path>) -> Result<Option<Compiler>, Refusal> {
     let Some(name) = flag.map(Path::to_owned).or_else(|| host.env.path("NVCC")) else {
         return Ok(None);
     };
@@ -21,13 +21,27 @@ pub(crate) fn named(host: &Host, flag: Option<&Path>) -> Result<Option<Compiler>
     })
 }
 
-/// Every nvcc that runs: the user's preferences first, then the system's, conda's and pip's.
-pub(crate) fn installed(host: &Host, machine: &Machine) -> Vec<Compiler> {
-    let in_toolkit = |dir: PathBuf| dir.join("bin/nvcc");
+/// The ptxas that `--ptxas` names.
+pub(crate) fn named_ptxas(host: &Host, name: &Path) -> Result<Compiler, Refusal> {
+    host.program(name).and_then(|path| identify(CompilerKind::Ptxas, path)).ok_or_else(|| {
+        let cause = format!("{} is not a ptxas that runs here", name.display());
+        Refusal::new(cause, "correct --ptxas, or leave it out to let gpusetup find one")
+    })
+}
+
+/// Every such program that runs: the user's preferences first, then the system's, conda's and pip's.
+pub(crate) fn all(kind: CompilerKind, host: &Host, machine: &Machine) -> Vec<Compiler> {
+    let name = kind.name();
+    let in_toolkit = |dir: PathBuf| dir.join("bin").join(name);
     let preferred = ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(|name| host.env.path(name));
     let mut places: Vec<_> = host.env.path("CUDACXX").into_iter().collect();
+    if kind == CompilerKind::Ptxas {
+        let nvccs =
+            host.env.path("NVCC").into_iter().chain(places).filter_map(|nvcc| host.program(nvcc));
+        places = nvccs.map(|nvcc| real_path(nvcc).with_file_name(name)).collect();
+    }
     places.extend(preferred.map(in_toolkit));
-    places.extend(host.programs("nvcc"));
+    places.extend(host.programs(name));
 
     let system = (["/usr/local/cuda".into()].into_iter())
         .chain(machine.toolkits.iter().map(|toolkit| toolkit.dir.clone()))
@@ -43,7 +57,7 @@ pub(crate) fn installed(host: &Host, machine: &Machine) -> Vec<Compiler> {
             paths.push(path);
         }
     }
-    paths.into_iter().filter_map(identify_nvcc).collect()
+    paths.into_iter().filter_map(|path| identify(kind, path)).collect()
 }
 
 /// `nvidia/cu13` and its like, in the Python environments that the user has at hand.
@@ -69,16 +83,25 @@ fn pip_toolkits(host: &Host) -> Vec<PathBuf> {
 /// nvcc finds its headers from the path that it was started by, so links are followed. A link to
 /// something else, such as ccache, goes by its name and stays.
 fn real_path(path: PathBuf) -> PathBuf {
-    path.canonicalize().ok().filter(|real| real.ends_with("nvcc")).unwrap_or(path)
+    path.canonicalize()
+        .ok()
+        .filter(|real| real.ends_with("nvcc") || real.ends_with("ptxas"))
+        .unwrap_or(path)
 }
 
 /// Asks a program which nvcc it is.
 pub fn identify_nvcc(path: PathBuf) -> Option<Compiler> {
+    identify(CompilerKind::Nvcc, path)
+}
+
+fn identify(kind: CompilerKind, path: PathBuf) -> Option<Compiler> {
     let path = real_path(path);
-    let banner = ask(&path, &["--version"])?;
+    // The two print the same release, and one is easily named for the other.
+    let other = if kind == CompilerKind::Nvcc { "ptxas:" } else { "nvcc:" };
+    let banner = ask(&path, &["--version"]).filter(|banner| !banner.starts_with(other))?;
     let release = banner.split_once("release ")?.1;
     Some(Compiler {
-        kind: CompilerKind::Nvcc,
+        kind,
         cuda: Cuda::leading(release)?,
         build: release.split_whitespace().nth(1).unwrap_or_default().trim_start_matches('V').into(),
         path,

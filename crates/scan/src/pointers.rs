@@ -1,0 +1,106 @@
+//! Finds the words in an ELF file that point to its fatbins.
+//!
+//! nvcc hands each fatbin to the runtime through a record: a magic number, a version and an
+//! address. The address stands in the record itself in a program with fixed addresses and with
+//! RELR, and otherwise in a RELA entry. Records are searched for, since sections may be stripped.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use memchr::memmem::Finder;
+use object::LittleEndian as LE;
+use object::elf::{self, Rela64};
+
+use crate::elf::table;
+use crate::input::{Input, damaged};
+use crate::{Elf, Fatbin, search};
+
+const MAGIC: [u8; 4] = 0x4662_43b1_u32.to_le_bytes();
+const RELA_SIZE: u64 = size_of::<Rela64<LE>>() as u64;
+const ADDEND: u64 = 16;
+const RELAS_AT_ONCE: u64 = 1 << 14;
+
+/// What a record's address field will hold once the file is loaded.
+struct Pointer {
+    /// `None` if a symbol decides.
+    address: Option<u64>,
+    /// The offsets of the words that spell it.
+    words: Vec<u64>,
+}
+
+/// Fills in the pointers of `fatbins`, which are in order.
+pub(crate) fn find(input: &dyn Input, elf: &Elf, fatbins: &mut [Fatbin]) -> io::Result<()> {
+    let holding = |address: u64| {
+        let offset = elf.offset_of(address)?;
+        let index = fatbins.partition_point(|fatbin| fatbin.range.end <= offset);
+        let start = fatbins.get(index)?.range.start;
+        Some((index, offset.checked_sub(start)?))
+    };
+    let relative = match elf.header.e_machine.get(LE) {
+        elf::EM_AARCH64 => elf::R_AARCH64_RELATIVE,
+        elf::EM_X86_64 => elf::R_X86_64_RELATIVE,
+        _ => return Ok(()),
+    };
+    let (mut records, mut pinned) = (records(input, elf)?, Vec::new());
+    for_each_rela(input, elf, |offset, rela| {
+        let is_relative = rela.r_type(LE, false) == relative;
+        let address = is_relative.then(|| rela.r_addend.get(LE).cast_unsigned());
+        match elf.offset_of(rela.r_offset.get(LE)).and_then(|word| records.get_mut(&word)) {
+            Some(pointer) => {
+                pointer.address = address;
+                pointer.words.push(offset + ADDEND);
+            }
+            // Something else knows of this fatbin, and may know its size too.
+            None => pinned.extend(address.and_then(holding).map(|(index, _)| index)),
+        }
+    })?;
+    let found = records.into_values().filter_map(|pointer| {
+        let (index, within) = holding(pointer.address?)?;
+        (within == 0 && !pinned.contains(&index)).then_some((index, pointer.words))
+    });
+    for (index, words) in found.collect::<Vec<_>>() {
+        fatbins[index].pointers.extend(words);
+    }
+    Ok(())
+}
+
+/// Each record, by the offset of its address field.
+fn records(input: &dyn Input, elf: &Elf) -> io::Result<BTreeMap<u64, Pointer>> {
+    let (finder, mut buffer, mut records) = (Finder::new(&MAGIC), Vec::new(), BTreeMap::new());
+    for segment in elf.loads() {
+        let mut rest = segment.p_offset.get(LE)..0;
+        rest.end = rest.start.saturating_add(segment.p_filesz.get(LE));
+        while let Some((start, ())) =
+            search::find(input, rest.clone(), &mut buffer, |bytes| Some((finder.find(bytes)?, ())))?
+        {
+            rest.start = start + 1;
+            if let [_, _, _, _, 1 | 2, 0, 0, 0, address @ ..] = &input.up_to(start, 16)?[..]
+                && let Ok(address) = address.try_into().map(u64::from_le_bytes)
+            {
+                let word = start + 8;
+                records.insert(word, Pointer { address: Some(address), words: vec![word] });
+            }
+        }
+    }
+    Ok(records)
+}
+
+fn for_each_rela(
+    input: &dyn Input,
+    elf: &Elf,
+    mut visit: impl FnMut(u64, &Rela64<LE>),
+) -> io::Result<()> {
+    let count = elf.values(elf::DT_RELASZ).next().unwrap_or(0) / RELA_SIZE;
+    if count == 0 {
+        return Ok(());
+    }
+    let start = elf.values(elf::DT_RELA).find_map(|address| elf.offset_of(address));
+    let mut offset = start.ok_or_else(|| damaged("its relocations lie outside the file"))?;
+    for done in (0..count).step_by(RELAS_AT_ONCE as usize) {
+        for rela in table(input, offset, RELAS_AT_ONCE.min(count - done))? {
+            visit(offset, &rela);
+            offset += RELA_SIZE;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! `gpusetup warm`: fill a program's kernel caches, make them native, and see what is left.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use gpusetup_machine::Machine;
+use gpusetup_toolchain::Host;
+use serde_json::json;
+
+use super::assembling::{self, PtxasArgs};
+use super::{build_summary, output, plan, verify, warm_report};
+use crate::caches::{Cache, Owner};
+use crate::failure::{Failure, Result, Status};
+use crate::invocation::Invocation;
+use crate::recipe::{Plan, Stage, Step};
+use crate::runner::interrupt;
+use crate::runner::process::Ending;
+use crate::verify::Proof;
+use crate::warm::cupy::PtxEntries;
+use crate::warm::{self, Runner};
+
+const FIRST: &str = "Running it, to fill the caches";
+const SECOND: &str = "Running it again, with JIT off";
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// End each run after this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = verify::seconds, default_value = "3600")]
+    timeout: Duration,
+    #[command(flatten)]
+    ptxas: PtxasArgs,
+    /// Print the commands instead of running them
+    #[arg(long)]
+    dry_run: bool,
+    /// The program, which is run twice, or three times if it fails with JIT off
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+impl Args {
+    pub(super) fn run(self, host: &Host, as_json: bool) -> Result<Status> {
+        let program =
+            Invocation::of(&self.command).ok_or_else(|| Failure::cannot("no command is given"))?;
+        if self.dry_run {
+            return plan::print(&self.plan(&program), &[], json!({}), as_json);
+        }
+        let _signals = interrupt::defer();
+        let proof = Proof::establish(verify::TIME_LIMIT)?;
+        // A wrong --ptxas is refused before the long first run.
+        self.ptxas.chooser(host, &Machine::default())?;
+        // JSON must be alone on stdout.
+        let stdout = if as_json { || io::stderr().into() } else { Stdio::inherit as fn() -> Stdio };
+        let runner = Runner {
+            program: &program,
+            proof: &proof,
+            env: &host.env,
+            limit: self.timeout,
+            stdout,
+        };
+
+        output::note(FIRST);
+        let mut runs = vec![runner.run(true)?];
+        let (mut entries, mut was_restored) = (PtxEntries::default(), false);
+        if runs[0].ending.succeeded() {
+            let fresh = runs[0].written(Owner::Cupy).unwrap_or_default();
+            entries = assemble_cupy_cache(&self.ptxas, fresh, &proof, host)?;
+            output::note(SECOND);
+            let second = runner.run(false)?;
+            let has_failed = matches!(second.ending, Ending::Exited(status) if !status.success());
+            runs.push(second);
+            if has_failed {
+                output::note(
+                    "That failed. Running it once more with JIT allowed, to see whether that is why",
+                );
+                let third = runner.run(true)?;
+                was_restored = !third.ending.succeeded() && entries.counts.assembled > 0;
+                runs.push(third);
+            }
+        }
+        if was_restored {
+            entries.restore()?;
+        }
+        let report = warm_report::Report::new(&runs, &entries.counts, was_restored, &proof, host);
+        if as_json {
+            output::json(report.json())?;
+        } else {
+            output::text(&report.text())?;
+        }
+        Ok(report.status())
+    }
+
+    fn plan(&self, program: &Invocation) -> Plan {
+        let assemble = self.ptxas.pass_to(Invocation::internal("assemble-cupy-cache"));
+        let stages = [
+            (FIRST, warm::with_jit(program, true)),
+            (
+                "Assembling the PTX in CuPy's cache, with a fetched ptxas if none here fits",
+                assemble,
+            ),
+            (SECOND, warm::with_jit(program, false)),
+        ];
+        Plan {
+            stages: stages.map(|(title, command)| Stage::new(title, [Step::Run(command)])).into(),
+        }
+    }
+}
+
+pub(super) fn assemble_cupy_cache(
+    ptxas: &PtxasArgs,
+    fresh: &[PathBuf],
+    proof: &Proof,
+    host: &Host,
+) -> Result<PtxEntries> {
+    let (dir, target) = (Cache::of(Owner::Cupy, &host.env).dir, proof.target());
+    let found = dir.map(|dir| PtxEntries::find(&dir, target.sm, fresh, &host.profiles));
+    let mut entries = found.unwrap_or_default();
+    let versions = entries.versions();
+    if versions.is_empty() {
+        return Ok(entries);
+    }
+    let chooser = ptxas.chooser(host, &Machine::read(&host.root, &host.profiles))?;
+    let choices = [chooser.choose_to_read(target, &versions).map_err(|mut refusal| {
+        // There is no --any-driver here: the code is for this very driver.
+        refusal.hints.retain(|hint| !hint.contains("--any-driver"));
+        Failure::from(refusal).hint("the caches are filled, but CuPy's still holds PTX")
+    })?];
+    output::note(&build_summary::choices(&choices, &host.profiles));
+    let mut assembler = assembling::prepare(&choices, host)?;
+    let with = (&choices[0].compiler, choices[0].target.sm);
+    entries.assemble(with, &mut assembler, ptxas.room(host), assembling::progress())?;
+    Ok(entries)
+}

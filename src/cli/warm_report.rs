@@ -1,0 +1,239 @@
+//! The outcome of warming a program, as text and as JSON.
+
+use std::path::PathBuf;
+
+use gpusetup_toolchain::Host;
+use serde_json::{Value, json};
+
+use super::output;
+use super::verify_report::{self, row, time};
+use crate::caches::{Cache, Owner};
+use crate::failure::Status;
+use crate::runner::process::Ending;
+use crate::verify::{Lacking, Proof};
+use crate::warm::Run;
+use crate::warm::cupy::Counts;
+use crate::words::count;
+
+/// How an owner is named, what it makes, and what makes its cache stale.
+fn about(owner: Owner) -> (&'static str, &'static str, &'static str) {
+    match owner {
+        Owner::Cupy => (
+            "CuPy",
+            "kernel",
+            "another GPU, another CuPy or CUDA, or either of them at another path",
+        ),
+        Owner::Pycuda => ("PyCUDA", "kernel", "another GPU or nvcc, or changed sources or options"),
+        Owner::Driver => (
+            "The driver",
+            "module",
+            "another GPU or driver; it also drops old entries when it outgrows CUDA_CACHE_MAXSIZE",
+        ),
+    }
+}
+
+/// Something that is compiled in every run.
+#[derive(serde::Serialize)]
+struct Recurring {
+    by: Owner,
+    /// Whether it fails the command.
+    is_error: bool,
+    message: String,
+}
+
+pub(super) struct Report<'a> {
+    /// The first, and if that passed the one with JIT off, and if that failed one more.
+    runs: &'a [Run],
+    cupy: &'a Counts,
+    was_restored: bool,
+    proof: &'a Proof,
+    /// Each cache that holds something, with the number of its entries.
+    caches: Vec<(Owner, PathBuf, usize)>,
+    recurring: Vec<Recurring>,
+    lacking: Vec<Lacking>,
+}
+
+fn recurring(runs: &[Run], cupy: &Counts) -> Vec<Recurring> {
+    let [_, second, ..] = runs else { return Vec::new() };
+    let Some(last) = runs.last().filter(|last| last.ending.succeeded()) else { return Vec::new() };
+    let mut found = Vec::new();
+    let mut add = |by, is_error, message: String| found.push(Recurring { by, is_error, message });
+    for (owner, module) in [(Owner::Cupy, "/cupy/"), (Owner::Pycuda, "/pycuda/")] {
+        let (name, noun, _) = about(owner);
+        match last.compiled(owner) {
+            None if last.watch.has_loaded(module) => {
+                add(
+                    owner,
+                    false,
+                    format!("{name} compiles everything, since {} is set", owner.variables().1),
+                );
+            }
+            Some(kernels @ 1..) => add(
+                owner,
+                false,
+                format!(
+                    "{name} compiles {}: those whose source changes, or that it does not read from its cache",
+                    count(kernels, noun)
+                ),
+            ),
+            _ => {}
+        }
+    }
+    if last.watch.has_loaded("/pycuda/") && last.watch.has_loaded("/nvcc") {
+        add(
+            Owner::Pycuda,
+            false,
+            "PyCUDA starts nvcc, even to look up a kernel in its cache".to_owned(),
+        );
+    }
+    if !second.ending.succeeded() || second.refusals > 0 || last.compiled(Owner::Driver) > Some(0) {
+        let why = match (last.compiled(Owner::Driver), cupy.rejected.first()) {
+            (None, _) => format!("{} is set", Owner::Driver.variables().1),
+            (_, Some(said)) => format!("ptxas rejects some of CuPy's PTX: {said}"),
+            _ => {
+                "its cache is too small or cannot be written, or the code changes or is cuFFT's own"
+                    .to_owned()
+            }
+        };
+        add(Owner::Driver, true, format!("the program still needs the driver's JIT: {why}"));
+    }
+    found
+}
+
+impl<'a> Report<'a> {
+    pub(super) fn new(
+        runs: &'a [Run],
+        cupy: &'a Counts,
+        was_restored: bool,
+        proof: &'a Proof,
+        host: &Host,
+    ) -> Self {
+        let caches = Owner::ALL.into_iter().filter_map(|owner| {
+            let dir = Cache::of(owner, &host.env).dir?;
+            let entries = owner.entries(&dir).len();
+            (entries > 0).then_some((owner, dir, entries))
+        });
+        let lacking = runs.first().map(|first| first.watch.lacking(proof, &host.profiles));
+        let (recurring, lacking) = (recurring(runs, cupy), lacking.unwrap_or_default());
+        Self { runs, cupy, was_restored, proof, caches: caches.collect(), recurring, lacking }
+    }
+
+    fn was_idle(&self) -> bool {
+        let is_idle = |run: &Run| {
+            run.watch.used_gpu(self.proof) == Some(false)
+                && Owner::ALL.iter().all(|&owner| run.compiled(owner).unwrap_or(0) == 0)
+        };
+        self.runs.iter().all(is_idle)
+    }
+
+    pub(super) fn status(&self) -> Status {
+        let has_error = self.was_idle() || self.recurring.iter().any(|what| what.is_error);
+        self.runs.last().and_then(Run::failure).unwrap_or(Status::of_check(!has_error))
+    }
+
+    pub(super) fn json(&self) -> Value {
+        let run = |run: &Run| {
+            let [cupy, pycuda, driver] = Owner::ALL.map(|owner| run.compiled(owner));
+            json!({
+                "jit_allowed": run.jit_allowed,
+                "status": verify_report::exit_code(run.ending),
+                "seconds": run.time.as_secs_f64(),
+                "used_gpu": run.watch.used_gpu(self.proof),
+                "compiled": { "cupy": cupy, "pycuda": pycuda, "driver": driver },
+            })
+        };
+        let cache = |(owner, dir, entries): &(Owner, PathBuf, usize)| {
+            json!({
+                "of": owner,
+                "path": dir.to_string_lossy(),
+                "variable": owner.variables().0,
+                "entries": entries,
+                "stale_with": about(*owner).2,
+            })
+        };
+        let fields = json!({
+            "passed": self.status() == Status::FINE,
+            "runs": self.runs.iter().map(run).collect::<Value>(),
+            "cupy_ptx": self.cupy,
+            "still_compiles": self.recurring,
+            "lacking": self.lacking,
+            "caches": self.caches.iter().map(cache).collect::<Value>(),
+        });
+        verify_report::with_proof(fields, self.proof)
+    }
+
+    pub(super) fn text(&self) -> String {
+        let labels = ["Before", "After, JIT off", "After, JIT on"];
+        let mut rows: Vec<_> =
+            labels.iter().zip(self.runs).map(|(label, run)| row(label, summary(run))).collect();
+        let Counts { assembled, for_other_gpus, of_unknown_form, rejected } = self.cupy;
+        let entries = [
+            (*assembled, format!("assembled for {}", self.proof.gpu.sm)),
+            (rejected.len(), "rejected by ptxas".to_owned()),
+            (*for_other_gpus, "for other GPUs left alone".to_owned()),
+            (*of_unknown_form, "of an unknown form left alone".to_owned()),
+        ];
+        let entries = entries.iter().filter(|(number, _)| *number > 0);
+        let entries: Vec<_> =
+            entries.map(|(number, fate)| format!("{} {fate}", count(*number, "kernel"))).collect();
+        if !entries.is_empty() {
+            rows.insert(1, row("CuPy's PTX", entries.join("; ")));
+        }
+        let mut parts = vec![output::table(&rows), self.places(), self.verdict()];
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n\n")
+    }
+
+    fn places(&self) -> String {
+        let lines = self.caches.iter().map(|(owner, dir, _)| {
+            let ((name, _, stale), variable) = (about(*owner), owner.variables().0);
+            let place = output::printable(&dir.to_string_lossy());
+            format!("  {name}: {place} ({variable} moves it)\n    stale with {stale}")
+        });
+        let heading = "To keep the caches, as in an image, copy these folders:".to_owned();
+        let is_worth_it = !self.caches.is_empty() && self.runs.len() > 1;
+        if is_worth_it {
+            [heading].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
+        } else {
+            String::new()
+        }
+    }
+
+    fn verdict(&self) -> String {
+        let mut lines = match self.runs {
+            [.., Run { ending: Ending::TimedOut(_), .. }] => {
+                vec![verify_report::TOO_LONG.to_owned()]
+            }
+            [only] if only.failure().is_some() => {
+                vec!["FAILED: the program failed, so it was not run again.".to_owned()]
+            }
+            [.., last] if last.failure().is_some() => {
+                let restored =
+                    if self.was_restored { ", so CuPy's cache has its PTX back" } else { "" };
+                vec![format!(
+                    "FAILED: the program passed only the first time, even with JIT allowed{restored}."
+                )]
+            }
+            _ if self.was_idle() => vec![verify_report::NO_GPU_USE.to_owned()],
+            _ if self.recurring.is_empty() => {
+                vec!["Warm: the second run compiled nothing.".to_owned()]
+            }
+            _ => Vec::new(),
+        };
+        lines.extend(self.recurring.iter().map(|Recurring { is_error, message, .. }| {
+            format!("{}: in every run, {message}", if *is_error { "FAILED" } else { "warning" })
+        }));
+        lines.extend(self.lacking.iter().map(verify_report::lacking_text));
+        lines.join("\n")
+    }
+}
+
+fn summary(run: &Run) -> String {
+    let compiled = Owner::ALL.into_iter().filter_map(|owner| {
+        let (name, noun, _) = about(owner);
+        let number = run.compiled(owner).filter(|number| *number > 0)?;
+        Some(format!("; {} compiled {}", name.replace("The", "the"), count(number, noun)))
+    });
+    let failed = run.failure().map(|_| format!("; it {}", run.ending));
+    [time(run.time.as_secs_f64())].into_iter().chain(failed).chain(compiled).collect()
+}
