@@ -63,7 +63,7 @@ fn each_rule_gives_its_verdict() {
         // The driver counts only when it is known.
         ("sm_72@12.6", "--arch 72", "native"),
         ("sm_72@12.6", "--arch 72 --jetpack 5.1", "unusable!"),
-        ("sm_72@12.6 70@7.4", "--arch 72 --jetpack 5.1", "jit!"),
+        ("sm_72@12.6 70@7.4", "--arch 72 --jetpack 5.1", "unusable!"),
         ("sm_72@11.8", "--arch 72 --jetpack 5.1", "native"),
         ("sm_72@11.8", "--arch 72 --jetpack 4.6", "unusable!"),
         ("sm_87@13.0", "--arch 87 --jetpack 6.2", "unusable!"),
