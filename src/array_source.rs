@@ -23,11 +23,5 @@ pub(crate) fn unpack(dir: &Path) -> Result<()> {
             fs::remove_file(&path).on_path("remove", &path)?;
         }
     }
-    for (name, content) in FILES {
-        let path = dir.join(name);
-        if fs::read(&path).ok().as_deref() != Some(content) {
-            files::replace(&path, content)?;
-        }
-    }
-    Ok(())
+    FILES.iter().try_for_each(|(name, content)| files::update(&dir.join(name), content))
 }

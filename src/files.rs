@@ -22,6 +22,11 @@ pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
     write().on_path("write", path)
 }
 
+/// Like [`replace`], but a file that is right already keeps its time.
+pub(crate) fn update(path: &Path, content: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == content) { Ok(()) } else { replace(path, content) }
+}
+
 /// Like [`replace`], but never replaces anything.
 pub(crate) fn create_new(path: &Path, content: &[u8]) -> Result<()> {
     let write = || Ok(beside(path, content)?.persist_noclobber(path).map(drop)?);

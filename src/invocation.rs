@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
@@ -13,11 +14,18 @@ pub(crate) struct Invocation {
     program: OsString,
     arguments: Vec<OsString>,
     env: Vec<(String, OsString)>,
+    /// The folder that it runs in, if not ours.
+    dir: Option<PathBuf>,
 }
 
 impl Invocation {
     pub(crate) fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { program: program.as_ref().to_owned(), arguments: Vec::new(), env: Vec::new() }
+        Self {
+            program: program.as_ref().to_owned(),
+            arguments: Vec::new(),
+            env: Vec::new(),
+            dir: None,
+        }
     }
 
     /// A program and its arguments as the user gave them; `None` if there are no words.
@@ -53,19 +61,32 @@ impl Invocation {
         self
     }
 
-    pub(crate) fn program(&self) -> &std::path::Path {
+    pub(crate) fn in_dir(self, dir: &Path) -> Self {
+        Self { dir: Some(dir.to_owned()), ..self }
+    }
+
+    pub(crate) fn program(&self) -> &Path {
         self.program.as_ref()
     }
 
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).envs(self.env.iter().cloned());
+        if let Some(dir) = &self.dir {
+            command.current_dir(dir);
+        }
         command
     }
 
     fn words(&self) -> impl Iterator<Item = &OsString> {
         [&self.program].into_iter().chain(&self.arguments)
     }
+}
+
+/// A list such as `PATH`, with `dirs` before those of `old`.
+pub(crate) fn prefixed(dirs: impl IntoIterator<Item = PathBuf>, old: Option<&OsStr>) -> OsString {
+    let items = dirs.into_iter().map(PathBuf::into_os_string).chain(old.map(OsStr::to_owned));
+    items.collect::<Vec<_>>().join(":".as_ref())
 }
 
 /// One word for a POSIX shell.
@@ -82,7 +103,11 @@ pub(crate) fn quote(word: impl AsRef<OsStr>) -> String {
 impl fmt::Display for Invocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let variables = self.env.iter().map(|(name, value)| format!("{name}={}", quote(value)));
-        f.write_str(&variables.chain(self.words().map(quote)).collect::<Vec<_>>().join(" "))
+        let line = variables.chain(self.words().map(quote)).collect::<Vec<_>>().join(" ");
+        match &self.dir {
+            Some(dir) => write!(f, "(cd {} && {line})", quote(dir)),
+            None => f.write_str(&line),
+        }
     }
 }
 
@@ -95,6 +120,9 @@ impl Serialize for Invocation {
             &self.words().map(|word| word.to_string_lossy()).collect::<Vec<_>>(),
         )?;
         step.serialize_field("env", &env.collect::<std::collections::BTreeMap<_, _>>())?;
+        if let Some(dir) = &self.dir {
+            step.serialize_field("dir", &dir.to_string_lossy())?;
+        }
         step.end()
     }
 }

@@ -15,6 +15,7 @@ mod install;
 mod invocation;
 mod pending;
 mod products;
+mod project;
 mod python;
 mod recipe;
 mod runner;
@@ -23,6 +24,7 @@ mod verify;
 mod warm;
 mod words;
 mod worker;
+mod wrapper;
 
 use std::process::ExitCode;
 

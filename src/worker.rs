@@ -8,7 +8,7 @@ use crate::python::snapshot;
 use crate::recipe::Task;
 use crate::runner::Lock;
 use crate::verify::{Proof, python};
-use crate::{files, image};
+use crate::{files, image, project};
 
 pub(crate) struct Worker<'a> {
     pub host: &'a Host,
@@ -44,6 +44,8 @@ impl<'a> Worker<'a> {
             Task::RestoreSnapshot { site } => snapshot::restore(site),
             Task::DiscardSnapshot { site } => snapshot::discard(site),
             Task::UnpackDockerFiles { dir } => image::unpack(dir),
+            Task::LayOutWrapper(wrapper) => wrapper.lay_out(),
+            Task::UnpackCandleProgram { dir } => project::unpack_candle_program(dir),
             Task::Verify { python, library, env, limit } => {
                 let proof = Proof::establish(*limit)?;
                 let python = crate::survey::python::ask_or_refuse(self.host, Some(python))?;

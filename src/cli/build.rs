@@ -1,67 +1,118 @@
 //! `gpusetup build`: its options, and which build they ask for.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use gpusetup_toolchain::Host;
 
+use super::build_project::{Request, Source};
 use super::work::WorkArgs;
-use super::{build_array, build_wheel};
+use super::{build_array, build_command, build_wheel};
 use crate::failure::{Failure, OnPath, Result, Status};
 use crate::products::DEFAULT_OUT;
+use crate::project::Part;
 use crate::python::Library;
 use crate::runner::interrupt;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// What to build
-    #[arg(default_value = "array")]
-    library: Buildable,
-    /// The folder for the products and their manifest [default: gpusetup-out, or gpusetup-out/LIBRARY
-    /// for a wheel]
+    /// `array` (the default: the Rust GPU array crate), `cupy`, `pycuda`, `candle`, or the folder of a
+    /// Cargo project
+    #[arg(value_name = "LIBRARY|PATH", value_hint = clap::ValueHint::DirPath, conflicts_with = "command")]
+    what: Option<PathBuf>,
+    /// The folder for the products and their manifest [default: gpusetup-out for the array crate, none
+    /// for a COMMAND, and a folder in gpusetup-out for the rest]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Add PTX for the newest SM, which later GPUs can compile at run time
     #[arg(long)]
     ptx: bool,
-    /// Link the array crate's program for this kind of machine, with any JetPack's glibc
+    /// Link a Rust program for this kind of machine, with any JetPack's glibc
     #[arg(long, value_name = "TRIPLE", value_parser = ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu"])]
     target: Option<String>,
+    /// Any other build, such as `make` or `pip install .`; nvcc's architecture flags are replaced
+    #[arg(last = true)]
+    command: Vec<OsString>,
     #[command(flatten)]
     work: WorkArgs,
+    #[command(flatten)]
+    part: Part,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Buildable {
-    /// gpusetup-array, the Rust GPU array crate
+enum Kind {
     Array,
-    /// A wheel of CuPy, from source
-    Cupy,
-    /// A wheel of PyCUDA, from source
-    Pycuda,
+    Wheel(Library),
+    Project(Source),
+    Command,
 }
 
 impl Args {
     pub(super) fn run(self, host: &Host, as_json: bool) -> Result<Status> {
         let _signals = interrupt::defer();
-        let library = match self.library {
-            Buildable::Array => None,
-            Buildable::Cupy => Some(Library::Cupy),
-            Buildable::Pycuda => Some(Library::Pycuda),
+        let kind = self.kind();
+        self.check_options(&kind)?;
+        let absolute = |out: &Path| std::path::absolute(out).on_path("use", out);
+        let out = |below: &str| {
+            absolute(
+                &self
+                    .out
+                    .clone()
+                    .unwrap_or_else(|| Path::new(DEFAULT_OUT).join(below).components().collect()),
+            )
         };
-        let usual = library
-            .map_or(DEFAULT_OUT.into(), |library| Path::new(DEFAULT_OUT).join(library.name()));
-        let out = self.out.unwrap_or(usual);
-        let out = std::path::absolute(&out).on_path("use", &out)?;
-        match library {
-            Some(library) if self.target.is_some() => Err(Failure::cannot(format!("{library} cannot be built for another machine"))
-                .hint("build it on one board, and take it to the others with `gpusetup install --from`")),
-            Some(library) => build_wheel::run(library, &self.work, &out, self.ptx, host, as_json),
-            None if self.work.speaks_of_python() => {
-                Err(Failure::cannot("--python, --version and --patch are for Python libraries, and the array crate is Rust")
-                    .hint("name the library, as in `gpusetup build cupy`"))
+        let (work, ptx, cross) = (&self.work, self.ptx, self.target.as_deref());
+        match kind {
+            Kind::Array => build_array::run(work, out("")?, ptx, cross, host, as_json),
+            Kind::Wheel(library) => {
+                build_wheel::run(library, work, &out(library.name())?, ptx, host, as_json)
             }
-            None => build_array::run(&self.work, out, self.ptx, self.target.as_deref(), host, as_json),
+            Kind::Project(source) => {
+                Request { out: out(source.library())?, source, work, ptx, cross, host }.run(as_json)
+            }
+            Kind::Command => {
+                let out = self.out.as_deref().map(absolute).transpose()?;
+                build_command::run(&self.command, work, out.as_deref(), ptx, host, as_json)
+            }
         }
+    }
+
+    /// A folder that has the name of a library is written as `./cupy` or `cupy/`.
+    fn kind(&self) -> Kind {
+        let Some(what) = &self.what else {
+            return if self.command.is_empty() { Kind::Array } else { Kind::Command };
+        };
+        match what.to_str() {
+            Some("array") => Kind::Array,
+            Some("cupy") => Kind::Wheel(Library::Cupy),
+            Some("pycuda") => Kind::Wheel(Library::Pycuda),
+            Some("candle") => Kind::Project(Source::Candle),
+            _ => Kind::Project(Source::Users(what.clone(), self.part.clone())),
+        }
+    }
+
+    /// Refuses options that this kind of build would ignore.
+    fn check_options(&self, kind: &Kind) -> Result<()> {
+        let (cause, way_out) = match kind {
+            Kind::Wheel(library) if self.target.is_some() => (
+                format!("{library} cannot be built for another machine"),
+                "build it on one board, and take it to the others with `gpusetup install --from`",
+            ),
+            Kind::Command if self.target.is_some() => (
+                "--target is for Rust programs that gpusetup builds itself".to_owned(),
+                "give the command its own cross compiler",
+            ),
+            _ if self.work.speaks_of_python() && !matches!(kind, Kind::Wheel(_)) => (
+                "--python, --version and --patch are for Python libraries that gpusetup builds"
+                    .to_owned(),
+                "name the library, as in `gpusetup build cupy`",
+            ),
+            _ if !self.part.is_whole() && !matches!(kind, Kind::Project(Source::Users(..))) => (
+                "--package, --example and the options for features are for a Cargo project"
+                    .to_owned(),
+                "name its folder, as in `gpusetup build .`",
+            ),
+            _ => return Ok(()),
+        };
+        Err(Failure::cannot(cause).hint(way_out))
     }
 }

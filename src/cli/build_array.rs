@@ -4,25 +4,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gpusetup_machine::Machine;
-use gpusetup_toolchain::{Chooser, Fetching, Host, variable};
+use gpusetup_toolchain::{Host, variable};
 use serde_json::json;
 
 use super::work::WorkArgs;
 use super::{build_summary, output, plan, verify};
 use crate::array_source;
 use crate::doctor::Setting;
-use crate::failure::{Failure, OnPath, Result, Status};
+use crate::failure::{OnPath, Result, Status};
 use crate::gpu::{self, probe::Depth};
 use crate::products::{self, BuiltTarget, CRATE, Manifest, Product, SMOKE};
 use crate::recipe::array::{self, Recipe};
 use crate::runner::{Lock, Log, cross, interrupt, tools};
-use crate::verify::{Proof, smoke};
 use crate::worker::Worker;
 
 const LIBRARY: &str = "array";
-
-/// The oldest that Rust supports, and older than any JetPack's.
-const OLDEST_GLIBC: (u16, u16) = (2, 17);
 
 /// `cross` is `--target`.
 pub(super) fn run(
@@ -70,23 +66,7 @@ pub(super) fn run(
     products::publish(&out, &products, &mut manifest)?;
     products::remember_last(&recipe.cache, &out)?;
 
-    let verification = match &answer.gpu {
-        Some(gpu)
-            if manifest.cpu() == std::env::consts::ARCH
-                && smoke::is_for(&manifest, gpu.sm, &host.profiles) =>
-        {
-            output::note("Running the smoke kernels with JIT off");
-            let run = |proof| {
-                Ok((
-                    smoke::run(&out, &mut manifest, &proof, &host.profiles, verify::TIME_LIMIT)?,
-                    proof,
-                ))
-            };
-            Some(Proof::establish(verify::TIME_LIMIT).and_then(run))
-        }
-        _ => None,
-    };
-    interrupt::check()?;
+    let verification = verify::after_build(&out, &mut manifest, &answer, host)?;
     let summary = build_summary::Summary {
         recipe,
         manifest,
@@ -108,12 +88,9 @@ fn recipe(
     rust: tools::Rust,
 ) -> Result<Recipe> {
     let targets = work.targets(host, machine)?;
-    // A board's own linker is right for that board.
-    let cross = cross.filter(|target| *target != rust.host || !machine.is_jetson());
-    cross.iter().try_for_each(|target| cross::check(host, &rust, target))?;
+    let cross = cross::checked(cross, &rust, machine, host)?;
     let cache = host.cache()?;
-    let fetching = if work.offline { Fetching::Offline } else { Fetching::Allowed };
-    let chooser = Chooser::new(host, machine, work.nvcc.as_deref(), fetching)?;
+    let chooser = work.chooser(host, machine)?;
     let choices =
         targets.into_iter().map(|target| chooser.choose(target)).collect::<Result<Vec<_>, _>>()?;
     Ok(Recipe {
@@ -121,21 +98,20 @@ fn recipe(
         choices,
         ptx,
         offline: work.offline,
-        jobs: work.jobs().unwrap_or_else(|| array::jobs(machine.memory)),
+        jobs: work
+            .jobs()
+            .unwrap_or_else(|| crate::recipe::jobs(machine.memory, array::MEMORY_PER_JOB)),
         cache,
         profiles: host.env.path(variable::PROFILES).and_then(|dir| std::path::absolute(dir).ok()),
         cargo: rust.cargo,
         rust_target: cross.map_or(rust.host, str::to_owned),
-        glibc: cross.map(|_| OLDEST_GLIBC.into()),
+        glibc: cross.map(|_| cross::OLDEST_GLIBC.into()),
     })
 }
 
 /// Refuses a folder now that would be refused after the build.
 fn check_out(out: &Path, recipe: &Recipe) -> Result<()> {
-    if out.starts_with(recipe.cache.join("array")) {
-        return Err(Failure::cannot(format!("{} is gpusetup's own work folder", out.display()))
-            .hint("name another with --out"));
-    }
+    products::check_outside(out, &recipe.cache.join("array"))?;
     let in_crate = array_source::names().map(|name| format!("{CRATE}/{name}"));
     products::check_replaceable(out, LIBRARY, in_crate.chain([SMOKE.to_owned()]))
 }

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use gpusetup_profiles::{JETSON_CPU, Profiles, Sm};
 use gpusetup_toolchain::Choice;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::verify::Verification;
 use super::{output, verify_report};
 use crate::failure::{Result, Status};
 use crate::gpu::probe::Answer;
 use crate::invocation::{Invocation, quote};
 use crate::products::{BuiltTarget, CRATE, Manifest, SMOKE};
 use crate::recipe::array::Recipe;
-use crate::verify::{Proof, smoke};
 use crate::words;
 
 /// Each target with its compiler, and why any other was passed over.
@@ -71,6 +71,22 @@ fn loads_on(target: &BuiltTarget, profiles: &Profiles) -> String {
     }
 }
 
+pub(super) fn status_of(verification: &Verification) -> Status {
+    match verification {
+        None => Status::FINE,
+        Some(Ok((report, _))) => Status::of_check(report.results.passed),
+        Some(Err(failure)) => failure.status,
+    }
+}
+
+pub(super) fn verification_json(verification: &Verification) -> Value {
+    match verification {
+        None => Value::Null,
+        Some(Ok((report, proof))) => verify_report::smoke_json(report, proof),
+        Some(Err(failure)) => json!({ "passed": false, "error": failure }),
+    }
+}
+
 pub(super) struct Summary {
     pub recipe: Recipe,
     pub manifest: Manifest,
@@ -79,27 +95,18 @@ pub(super) struct Summary {
     pub log: PathBuf,
     /// What this machine's driver said.
     pub answer: Answer,
-    /// `None` if this machine's GPU is not a target.
-    pub verification: Option<Result<(smoke::Report, Proof)>>,
+    pub verification: Verification,
 }
 
 impl Summary {
     pub(super) fn print(&self, profiles: &Profiles, as_json: bool) -> Result<Status> {
-        let status = match &self.verification {
-            None => Status::FINE,
-            Some(Ok((report, _))) => Status::of_check(report.results.passed),
-            Some(Err(failure)) => failure.status,
-        };
+        let status = status_of(&self.verification);
         if as_json {
-            let verification = self.verification.as_ref().map(|outcome| match outcome {
-                Ok((report, proof)) => verify_report::smoke_json(report, proof),
-                Err(failure) => json!({ "passed": false, "error": failure }),
-            });
             output::json(json!({
                 "out": self.out.to_string_lossy(),
                 "log": self.log.to_string_lossy(),
                 "manifest": self.manifest,
-                "verification": verification,
+                "verification": verification_json(&self.verification),
             }))?;
             return Ok(status);
         }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::work::WorkArgs;
 use super::{build_summary, install_summary, output, plan};
 use crate::doctor::Setting;
-use crate::failure::{Failure, Result, Status};
+use crate::failure::{Result, Status};
 use crate::install::{self, Place};
 use crate::invocation::{Invocation, quote};
 use crate::products::wheels::{Bundle, DEPENDENCIES};
@@ -75,13 +75,7 @@ pub(super) fn stages(
     place: &Place,
 ) -> Result<(Vec<Stage>, String)> {
     if let Some(out) = out {
-        if out.starts_with(&build.situation.cache) {
-            return Err(Failure::cannot(format!(
-                "{} is gpusetup's own work folder",
-                out.display()
-            ))
-            .hint("name another with --out"));
-        }
+        products::check_outside(out, &build.situation.cache)?;
         products::check_replaceable(out, build.selection.library.name(), [""; 0])?;
     }
     let (mut stages, how) = if let Some(bundle) = cached(build) {

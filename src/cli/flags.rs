@@ -2,15 +2,15 @@
 
 use clap::ValueEnum;
 use gpusetup_machine::Machine;
-use gpusetup_profiles::Sm;
-use gpusetup_toolchain::{Host, Target, variable};
+use gpusetup_toolchain::Host;
 use serde_json::json;
 
 use super::output;
 use super::target::TargetArgs;
-use crate::failure::{Failure, Result, Status};
+use crate::failure::{Result, Status};
 use crate::invocation::quote;
-use crate::recipe::gencode;
+use crate::recipe::project::candle;
+use crate::recipe::spelling::{Spelling, Variable};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -43,80 +43,23 @@ enum Tool {
     Env,
 }
 
-/// The chosen code: a cubin for each SM, and perhaps PTX.
-struct Spelling {
-    sms: Vec<Sm>,
-    ptx: Option<Sm>,
-    /// The value of `GPUSETUP_DRIVER`, if some driver is known.
-    driver: Option<Variable>,
-}
-
-type Variable = (&'static str, String);
-
-impl Spelling {
-    fn each(&self, spell: impl Fn(Sm, bool) -> String, separator: &str) -> String {
-        self.sms
-            .iter()
-            .map(|&sm| spell(sm, self.ptx == Some(sm)))
-            .collect::<Vec<_>>()
-            .join(separator)
-    }
-
-    /// A bare number would add PTX.
-    fn cmake(&self) -> Variable {
-        (
-            "CUDAARCHS",
-            self.each(|sm, ptx| format!("{}{}", sm.number(), if ptx { "" } else { "-real" }), ";"),
-        )
-    }
-
-    fn cupy(&self) -> Variable {
-        gencode::for_cupy(&self.sms, self.ptx)
-    }
-
-    fn torch(&self) -> Variable {
-        (
-            "TORCH_CUDA_ARCH_LIST",
-            self.each(|sm, ptx| sm.dotted() + if ptx { "+PTX" } else { "" }, ";"),
-        )
-    }
-
-    fn candle(&self) -> Option<Variable> {
-        let [sm] = self.sms.as_slice() else { return None };
-        Some(("CUDA_COMPUTE_CAP", sm.number().to_string()))
-    }
-
-    fn arguments(&self, tool: Tool) -> Vec<String> {
-        match tool {
-            Tool::Nvcc => gencode::values(&self.sms, self.ptx)
-                .into_iter()
-                .flat_map(|code| ["-gencode".to_owned(), code])
-                .collect(),
-            Tool::Cmake => vec![format!("-DCMAKE_CUDA_ARCHITECTURES={}", self.cmake().1)],
-            Tool::Opencv => vec![
-                format!("-DCUDA_ARCH_BIN={}", self.each(|sm, _| sm.dotted(), ",")),
-                format!("-DCUDA_ARCH_PTX={}", self.ptx.map(Sm::dotted).unwrap_or_default()),
-            ],
-            Tool::Cupy | Tool::Torch | Tool::Candle | Tool::Env => Vec::new(),
+impl Tool {
+    fn arguments(self, spelling: &Spelling) -> Vec<String> {
+        match self {
+            Self::Nvcc => spelling.nvcc(),
+            Self::Cmake => vec![format!("-DCMAKE_CUDA_ARCHITECTURES={}", spelling.cmake().1)],
+            Self::Opencv => spelling.opencv(),
+            Self::Cupy | Self::Torch | Self::Candle | Self::Env => Vec::new(),
         }
     }
 
-    fn variables(&self, tool: Tool) -> Result<Vec<Variable>> {
-        Ok(match tool {
-            Tool::Nvcc | Tool::Cmake | Tool::Opencv => Vec::new(),
-            Tool::Cupy => vec![self.cupy()],
-            Tool::Torch => vec![self.torch()],
-            Tool::Candle => vec![self.candle().ok_or_else(|| {
-                Failure::cannot("candle builds for one GPU at a time")
-                    .hint("name just one, with --arch")
-            })?],
-            Tool::Env => [(variable::ARCH, self.each(|sm, _| sm.to_string(), ","))]
-                .into_iter()
-                .chain(self.ptx.map(|_| (variable::PTX, "1".to_owned())))
-                .chain(self.driver.clone())
-                .chain([self.cmake(), self.cupy(), self.torch()])
-                .chain(self.candle())
-                .collect(),
+    fn variables(self, spelling: &Spelling) -> Result<Vec<Variable>> {
+        Ok(match self {
+            Self::Nvcc | Self::Cmake | Self::Opencv => Vec::new(),
+            Self::Cupy => vec![spelling.cupy()],
+            Self::Torch => vec![spelling.torch()],
+            Self::Candle => vec![spelling.candle().ok_or_else(candle::one_gpu_only)?],
+            Self::Env => spelling.all(),
         })
     }
 }
@@ -126,12 +69,9 @@ impl Args {
         let here =
             if self.target.names_gpus() { Machine::default() } else { self.target.here(host)? };
         let targets = self.target.require(self.target.resolve(host, &here, false)?)?;
-        let sms: Vec<_> = targets.iter().map(|target| target.sm).collect();
-        let [_, driver] = Target::variables(&targets);
-        let driver = targets.iter().any(|target| target.known_driver().is_some()).then_some(driver);
-        let spelling = Spelling { ptx: sms.last().copied().filter(|_| self.ptx), sms, driver };
+        let spelling = Spelling::new(&targets, self.ptx);
         let (arguments, variables) =
-            (spelling.arguments(self.tool), spelling.variables(self.tool)?);
+            (self.tool.arguments(&spelling), self.tool.variables(&spelling)?);
 
         let text = if self.tool == Tool::Env {
             let mut lines: Vec<_> = variables

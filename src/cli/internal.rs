@@ -1,9 +1,11 @@
 //! Jobs that gpusetup gives to itself. They are not part of its interface.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Subcommand;
 
+use gpusetup_machine::Environment;
 use gpusetup_toolchain::{Host, Refusal};
 
 use super::assembling::PtxasArgs;
@@ -14,14 +16,28 @@ use crate::gpu::probe::{self, Depth};
 use crate::runner::interrupt;
 use crate::verify::Proof;
 use crate::worker::Worker;
+use crate::wrapper::Wrapper;
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Job {
-    Probe { depth: Depth },
-    Unpack { dir: PathBuf },
-    Task { task: String },
-    Manual { dir: PathBuf },
+    Probe {
+        depth: Depth,
+    },
+    Unpack {
+        dir: PathBuf,
+    },
+    Task {
+        task: String,
+    },
+    Manual {
+        dir: PathBuf,
+    },
     AssembleCupyCache(PtxasArgs),
+    Nvcc {
+        wrapper: String,
+        #[arg(last = true)]
+        arguments: Vec<OsString>,
+    },
 }
 
 impl Job {
@@ -57,6 +73,13 @@ impl Job {
                     &Proof::establish(verify::TIME_LIMIT)?,
                     &host,
                 )?;
+            }
+            Self::Nvcc { wrapper, arguments } => {
+                let wrapper: Wrapper = serde_json::from_str(&wrapper).map_err(|error| {
+                    Failure::cannot(format!("this nvcc wrapper is from another gpusetup: {error}"))
+                        .hint("start the build afresh with `gpusetup build -- COMMAND`")
+                })?;
+                return wrapper.run(&arguments, &Environment::current());
             }
             Self::Manual { dir } => {
                 clap_mangen::generate_to(command(), &dir).on_path("write into", &dir)?;

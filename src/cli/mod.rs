@@ -5,6 +5,9 @@ mod bake;
 mod bake_report;
 mod build;
 mod build_array;
+mod build_command;
+mod build_project;
+mod build_review;
 mod build_summary;
 mod build_wheel;
 mod doctor;
@@ -21,6 +24,7 @@ mod internal;
 mod output;
 mod plan;
 mod progress;
+mod project_summary;
 mod python_report;
 mod target;
 mod verify;
@@ -59,7 +63,7 @@ enum Command {
     Explain(explain::Args),
     /// Print the target GPU in a build tool's spelling
     Flags(flags::Args),
-    /// Build the GPU array crate, or a wheel of CuPy or PyCUDA, with native code for the target
+    /// Build the GPU array crate, CuPy, PyCUDA, a Cargo project or anything else, with native code for the target
     Build(build::Args),
     /// Install CuPy or PyCUDA, from the right wheel or from source, and check it on the GPU
     Install(install::Args),

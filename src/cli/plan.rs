@@ -1,13 +1,14 @@
 //! Prints a plan, or carries it out where the user can watch.
 
+use gpusetup_profiles::Profiles;
 use serde_json::{Value, json};
 
 use super::output;
 use super::progress::Spinner;
 use crate::doctor::{self, Setting};
-use crate::failure::{Result, Status};
+use crate::failure::{Failure, Result, Status};
 use crate::recipe::{Plan, Stage, Step, Task};
-use crate::runner::{self, Log};
+use crate::runner::{self, Lock, Log};
 use crate::worker::Worker;
 
 pub(super) fn announce_wait() {
@@ -23,15 +24,34 @@ pub(super) fn carry_out(
 ) -> Result<()> {
     let outcome =
         runner::carry_out(plan, log, &mut Spinner::start(), &mut |task| worker.perform(task));
-    outcome.map_err(|failure| {
-        if failure.status != Status::FAILED {
-            return failure;
-        }
-        let findings =
-            doctor::explain(log.reader(), setting, &worker.host.profiles).unwrap_or_default();
-        findings.iter().fold(failure, |failure, finding| {
-            failure.hint(format!("{}\n{}", finding.message, finding.fix))
-        })
+    outcome.map_err(|failure| match failure.status {
+        Status::FAILED => explained(failure, log, setting, &worker.host.profiles),
+        _ => failure,
+    })
+}
+
+/// Carries out stages that make things in the cache which all builds share.
+pub(super) fn prepare(
+    plan: &Plan,
+    log: &mut Log,
+    setting: &Setting,
+    worker: &mut Worker,
+) -> Result<()> {
+    // The array crate's build fetches the same compilers, under this lock.
+    let _shared = Lock::acquire(&worker.host.cache()?.join("array"), announce_wait)?;
+    carry_out(plan, log, setting, worker)
+}
+
+/// Adds the causes that the output of the log's last command shows.
+pub(super) fn explained(
+    failure: Failure,
+    log: &mut Log,
+    setting: &Setting,
+    profiles: &Profiles,
+) -> Failure {
+    let findings = doctor::explain(log.reader(), setting, profiles).unwrap_or_default();
+    findings.iter().fold(failure, |failure, finding| {
+        failure.hint(format!("{}\n{}", finding.message, finding.fix))
     })
 }
 

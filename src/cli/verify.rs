@@ -11,11 +11,13 @@ use serde_json::json;
 
 use super::{output, python_report, verify_report};
 use crate::failure::{Failure, OnPath, Result, Status};
+use crate::gpu::probe::Answer;
 use crate::invocation::{Invocation, quote};
 use crate::products::{self, Manifest};
 use crate::python::Library;
 use crate::runner::{Lock, interrupt};
 use crate::verify::{Proof, command, python, smoke};
+use crate::words;
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// CuPy compiles some dozens of kernels in its checks, and a Nano takes seconds for each.
@@ -55,18 +57,7 @@ impl Args {
         let Some(program) = Invocation::of(&self.command) else {
             return self.verify_build(host, &proof, limit, as_json);
         };
-        // JSON must be alone on stdout.
-        let stdout = if as_json { io::stderr().into() } else { Stdio::inherit() };
-        let report = command::run(&program, &proof, host, limit, stdout, || {
-            output::note(
-                "Running it once more with JIT allowed, since this driver keeps no log of what it refuses",
-            );
-        })?;
-        if as_json {
-            output::json(verify_report::command_json(&report, &proof))?;
-        } else {
-            output::text(&verify_report::command_text(&report, &proof))?;
-        }
+        let report = verify_program(&program, &proof, limit, host, as_json)?;
         Ok(report.status())
     }
 
@@ -84,7 +75,20 @@ impl Args {
         let _lock = Lock::acquire(&dir, || {
             output::note("Waiting for another gpusetup to finish with that folder");
         })?;
-        let report = smoke::run(&dir, &mut read_manifest(&dir)?, proof, &host.profiles, limit)?;
+        let mut manifest = read_manifest(&dir)?;
+        if let Some(programs) = manifest.programs.clone() {
+            let name = only_program(&dir, &programs)?;
+            smoke::check_fit(&dir, &manifest, name, proof, &host.profiles)?;
+            let report =
+                verify_program(&Invocation::new(dir.join(name)), proof, limit, host, as_json)?;
+            let unrecorded =
+                smoke::record(&dir, &mut manifest, name, proof, report.status() == Status::FINE);
+            if let Some(why) = unrecorded {
+                output::note(&verify_report::unrecorded(&why));
+            }
+            return Ok(report.status());
+        }
+        let report = smoke::run(&dir, &mut manifest, proof, &host.profiles, limit)?;
         if as_json {
             output::json(verify_report::smoke_json(&report, proof))?;
         } else {
@@ -96,6 +100,57 @@ impl Args {
         }
         Ok(Status::of_check(report.results.passed))
     }
+}
+
+/// The outcome of a build's smoke program; `None` if this machine's GPU is not one of its targets.
+pub(super) type Verification = Option<Result<(smoke::Report, Proof)>>;
+
+pub(super) fn after_build(
+    out: &Path,
+    manifest: &mut Manifest,
+    answer: &Answer,
+    host: &Host,
+) -> Result<Verification> {
+    let is_for_here = manifest.cpu() == std::env::consts::ARCH
+        && answer.gpu.as_ref().is_some_and(|gpu| smoke::is_for(manifest, gpu.sm, &host.profiles));
+    let verification = is_for_here.then(|| {
+        output::note("Running the smoke kernels with JIT off");
+        let proof = Proof::establish(TIME_LIMIT)?;
+        Ok((smoke::run(out, manifest, &proof, &host.profiles, TIME_LIMIT)?, proof))
+    });
+    interrupt::check().map(|()| verification)
+}
+
+fn verify_program(
+    program: &Invocation,
+    proof: &Proof,
+    limit: Duration,
+    host: &Host,
+    as_json: bool,
+) -> Result<command::Report> {
+    // JSON must be alone on stdout.
+    let stdout = if as_json { io::stderr().into() } else { Stdio::inherit() };
+    let report = command::run(program, proof, host, limit, stdout, || {
+        output::note(
+            "Running it once more with JIT allowed, since this driver keeps no log of what it refuses",
+        );
+    })?;
+    if as_json {
+        output::json(verify_report::command_json(&report, proof))?;
+    } else {
+        output::text(&verify_report::command_text(&report, proof))?;
+    }
+    Ok(report)
+}
+
+fn only_program<'a>(dir: &Path, programs: &'a [String]) -> Result<&'a str> {
+    let [only] = programs else {
+        let example = programs.first().map_or("PROGRAM".to_owned(), |name| quote(dir.join(name)));
+        let programs = words::count(programs.len(), "program");
+        return Err(Failure::cannot(format!("the build in {} has {programs}", dir.display()))
+            .hint(format!("name the one to run, as in `gpusetup verify -- {example}`")));
+    };
+    Ok(only)
 }
 
 fn verify_python(program: &Path, limit: Duration, host: &Host, as_json: bool) -> Result<Status> {

@@ -80,10 +80,12 @@ pub(super) fn smoke_text(
         let count = results.checks.len();
         verdict.push(format!("{ON_SPEED}\n\nPassed: all {count} results match the CPU's, and nothing was JIT-compiled."));
     }
-    verdict.extend(
-        unrecorded.iter().map(|why| format!("note: the manifest does not record this run: {why}")),
-    );
+    verdict.extend(unrecorded.as_deref().map(self::unrecorded));
     [output::table(&top), checks_table(results, "CPU"), verdict.join("\n")].join("\n\n")
+}
+
+pub(super) fn unrecorded(why: &str) -> String {
+    format!("note: the manifest does not record this run: {why}")
 }
 
 /// `peer` is what the GPU is timed against.

@@ -5,17 +5,19 @@ use std::path::PathBuf;
 
 use gpusetup_machine::Machine;
 use gpusetup_profiles::{Profiles, Version};
-use gpusetup_toolchain::{Host, Target};
+use gpusetup_toolchain::{Chooser, Fetching, Host, Target};
 
 use super::plan;
 use super::target::TargetArgs;
 use crate::failure::{Failure, Result};
 use crate::gpu::{self, probe::Answer, probe::Depth};
-use crate::install::Place;
+use crate::install::{self, Place};
 use crate::python::Library;
-use crate::recipe::python::patch::Patch;
+use crate::recipe;
+use crate::recipe::patch::Patch;
 use crate::recipe::python::{Options, Selection, Situation, Wanted};
-use crate::runner::Lock;
+use crate::recipe::wrapped::{self, Wrapped};
+use crate::runner::{Lock, tools};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct WorkArgs {
@@ -30,7 +32,7 @@ pub(super) struct WorkArgs {
     patch: Vec<PathBuf>,
     /// Use this nvcc and no other compiler [env: NVCC]
     #[arg(long, value_name = "PATH")]
-    pub nvcc: Option<PathBuf>,
+    nvcc: Option<PathBuf>,
     /// Go on even if the target's driver could not load the result
     #[arg(long)]
     any_driver: bool,
@@ -50,6 +52,31 @@ pub(super) struct WorkArgs {
 impl WorkArgs {
     pub(super) fn speaks_of_python(&self) -> bool {
         self.python.is_some() || self.version.is_some() || !self.patch.is_empty()
+    }
+
+    pub(super) fn names_nvcc(&self) -> bool {
+        self.nvcc.is_some()
+    }
+
+    pub(super) fn chooser<'a>(&self, host: &'a Host, machine: &Machine) -> Result<Chooser<'a>> {
+        let fetching = if self.offline { Fetching::Offline } else { Fetching::Allowed };
+        Ok(Chooser::new(host, machine, self.nvcc.as_deref(), fetching)?)
+    }
+
+    /// The wrapper around one nvcc that serves all the targets.
+    pub(super) fn wrapped(
+        &self,
+        targets: &[Target],
+        ptx: bool,
+        host: &Host,
+        machine: &Machine,
+    ) -> Result<Wrapped> {
+        let choices = self.chooser(host, machine)?.one_nvcc_for(targets)?;
+        let (toolkit, pip) =
+            (install::toolkit_of(&choices[0].compiler, host), tools::pip_for(&choices, host)?);
+        let jobs =
+            self.jobs().unwrap_or_else(|| recipe::jobs(machine.memory, wrapped::MEMORY_PER_JOB));
+        Wrapped::new(choices, toolkit, pip, ptx, jobs, host)
     }
 
     pub(super) fn jobs(&self) -> Option<usize> {

@@ -250,7 +250,7 @@ impl Explanation<'_> {
     fn fix(&self, verdict: Verdict) -> String {
         let sm = self.target.sm;
         let rebuild = format!(
-            "install a build made for {sm}, or rebuild it with the flags from `gpusetup flags --arch {sm}`"
+            "install a build made for {sm}, or rebuild it with `gpusetup build --arch {sm} -- COMMAND`"
         );
         match (verdict, self.obstacle(), self.target.known_driver()) {
             (Verdict::Unknown, ..) => {

@@ -8,3 +8,4 @@ mod toolkit;
 pub(crate) use current::is_current;
 pub(crate) use gather::Place;
 pub(crate) use preflight::{check_build, check_install};
+pub(crate) use toolkit::toolkit_of;

@@ -7,7 +7,7 @@ use gpusetup_profiles::{CompilerKind, Cuda, Profiles};
 use gpusetup_toolchain::{Chooser, Compiler, Fetching, Host, Target, identify_nvcc};
 
 use crate::failure::{Failure, Result};
-use crate::recipe::python::Toolkit;
+use crate::recipe::Toolkit;
 use crate::survey::Loader;
 
 const STANDARD: &str = "/usr/local/cuda";
@@ -73,6 +73,15 @@ pub(super) fn suitable(
     let dirs = named.into_iter().chain([STANDARD.into()]).chain(installed);
     let mut toolkits = dirs.filter_map(|dir| Some((toolkit_version(root, &dir)?, dir)));
     toolkits.find(|(cuda, _)| targets.iter().all(|target| target.is_served_by(*cuda, profiles)))
+}
+
+/// The toolkit of an nvcc. One that is yet to be fetched will have pip's layout.
+pub(crate) fn toolkit_of(nvcc: &Compiler, host: &Host) -> Toolkit {
+    let toolkit = examine(host, &folder_of(nvcc).unwrap_or_default());
+    match nvcc.missing {
+        Some(_) => Toolkit { libraries: toolkit.home.join("lib"), ..toolkit },
+        None => toolkit,
+    }
 }
 
 fn folder_of(nvcc: &Compiler) -> Option<PathBuf> {

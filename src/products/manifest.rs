@@ -33,6 +33,9 @@ pub(crate) struct Manifest {
     /// Only for a Python library.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wheel: Option<BuiltWheel>,
+    /// Only for a user's own build: which of the files can be run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub programs: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,6 +91,13 @@ impl BuiltTarget {
                 .unwrap_or_default(),
         }
     }
+
+    /// For a build whose other flags are its own.
+    pub(crate) fn wrapped(choice: &Choice, profiles: &Profiles) -> Self {
+        let sm = choice.target.sm;
+        let flags = vec![format!("-gencode=arch={},code={sm}", sm.virtual_name())];
+        Self { flags, ..Self::new(choice, profiles) }
+    }
 }
 
 impl Manifest {
@@ -110,6 +120,7 @@ impl Manifest {
             files: BTreeMap::new(),
             gpu_run: None,
             wheel: None,
+            programs: None,
         }
     }
 
@@ -153,7 +164,12 @@ impl Manifest {
         let is_inside = |name: &str| {
             Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
         };
-        match manifest.files.keys().find(|name| !is_inside(name)) {
+        match manifest
+            .files
+            .keys()
+            .chain(manifest.programs.iter().flatten())
+            .find(|name| !is_inside(name))
+        {
             Some(name) => Err(format!("it lists {name:?}, which is outside its folder")),
             None => Ok(manifest),
         }
@@ -177,10 +193,11 @@ mod tests {
     /// They stand for manifests that users have kept, and never change.
     const SCHEMA_1: &str = include_str!("../../tests/data/manifest-schema-1.json");
     const OF_A_WHEEL: &str = include_str!("../../tests/data/manifest-schema-1-wheel.json");
+    const OF_A_PROJECT: &str = include_str!("../../tests/data/manifest-schema-1-project.json");
 
     #[test]
     fn a_schema_1_manifest_opens_whole() {
-        for text in [SCHEMA_1, OF_A_WHEEL] {
+        for text in [SCHEMA_1, OF_A_WHEEL, OF_A_PROJECT] {
             let manifest = Manifest::parse(text.as_bytes()).unwrap();
             assert_eq!(String::from_utf8(manifest.to_bytes().unwrap()).unwrap(), text);
         }

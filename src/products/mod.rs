@@ -2,6 +2,7 @@
 
 mod check;
 mod manifest;
+pub(crate) mod produced;
 mod publish;
 pub(crate) mod wheels;
 
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use check::{check_program, unfit_for};
 pub(crate) use manifest::{BuiltTarget, BuiltWheel, GpuRun, Manifest};
-pub(crate) use publish::{Product, check_replaceable, publish};
+pub(crate) use publish::{Product, check_outside, check_replaceable, programs, publish};
 
 use crate::failure::Result;
 use crate::files;

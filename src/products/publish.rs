@@ -21,6 +21,15 @@ pub(crate) struct Product {
     pub is_program: bool,
 }
 
+/// The names of those that can be run.
+pub(crate) fn programs(products: &[Product]) -> Vec<String> {
+    products
+        .iter()
+        .filter(|product| product.is_program)
+        .map(|product| product.name.clone())
+        .collect()
+}
+
 /// The manifests that say which files in a folder gpusetup wrote.
 struct Ownership<'a> {
     out: &'a Path,
@@ -71,6 +80,15 @@ impl<'a> Ownership<'a> {
         ))
         .hint("move it away, or build into another folder with --out"))
     }
+}
+
+/// Refuses a place for products in `work`, where gpusetup removes what it does not know.
+pub(crate) fn check_outside(out: &Path, work: &Path) -> Result<()> {
+    if out.starts_with(work) {
+        return Err(Failure::cannot(format!("{} is gpusetup's own work folder", out.display()))
+            .hint("name another with --out"));
+    }
+    Ok(())
 }
 
 /// Fails if files with these names, from a build of `library`, could not be put in `out`.

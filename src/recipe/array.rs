@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use gpusetup_machine::Memory;
 use gpusetup_profiles::Version;
 use gpusetup_toolchain::{Choice, Target, variable};
 
@@ -13,7 +12,7 @@ use crate::invocation::Invocation;
 use crate::products::SMOKE;
 
 /// Above the largest rustc process of this build.
-const MEMORY_PER_JOB: u64 = 600 << 20;
+pub(crate) const MEMORY_PER_JOB: u64 = 600 << 20;
 
 /// All that the plan depends on.
 pub(crate) struct Recipe {
@@ -30,11 +29,6 @@ pub(crate) struct Recipe {
     pub glibc: Option<Version>,
     /// Needed only if a compiler is missing.
     pub pip: Option<Invocation>,
-}
-
-pub(crate) fn jobs(memory: Option<Memory>) -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
-    Memory::jobs(memory, cores, MEMORY_PER_JOB)
 }
 
 impl Recipe {
@@ -86,13 +80,21 @@ impl Recipe {
         let mut variables =
             Vec::from(Target::variables(&self.targets()).map(|(name, value)| (name, value.into())));
         variables.extend(self.ptx.then(|| (variable::PTX, "1".into())));
-        if let [first, rest @ ..] = self.choices.as_slice()
-            && rest.iter().all(|choice| choice.compiler == first.compiler)
-            && let Some(host_compiler) = &first.compiler.host_compiler
-        {
-            variables.push(("NVCC", first.compiler.path.clone().into()));
-            variables.push(("NVCC_CCBIN", host_compiler.into()));
-        }
+        variables.extend(naming_nvcc(&self.choices));
         variables
     }
+}
+
+/// The variables that make gpusetup-build use the chosen nvcc, if one serves all the targets.
+pub(super) fn naming_nvcc(choices: &[Choice]) -> Vec<(&'static str, OsString)> {
+    if let [first, rest @ ..] = choices
+        && rest.iter().all(|choice| choice.compiler == first.compiler)
+        && let Some(host_compiler) = &first.compiler.host_compiler
+    {
+        return vec![
+            ("NVCC", first.compiler.path.clone().into()),
+            ("NVCC_CCBIN", host_compiler.into()),
+        ];
+    }
+    Vec::new()
 }

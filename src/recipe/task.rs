@@ -9,6 +9,7 @@ use crate::invocation::Invocation;
 use crate::products::Manifest;
 use crate::products::wheels::Expectation;
 use crate::python::{Library, snapshot};
+use crate::wrapper::Wrapper;
 
 /// Each holds all that it needs, so that it does the same from a printed plan.
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,6 +45,12 @@ pub(crate) enum Task {
     },
     /// Writes the Dockerfile and the files beside it.
     UnpackDockerFiles {
+        dir: PathBuf,
+    },
+    /// Makes the toolkit whose nvcc is the wrapper.
+    LayOutWrapper(Wrapper),
+    /// Writes the source of the program that `build candle` builds.
+    UnpackCandleProgram {
         dir: PathBuf,
     },
     /// Runs the library's checks on the GPU.

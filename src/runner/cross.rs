@@ -2,14 +2,30 @@
 
 use std::path::Path;
 
+use gpusetup_machine::Machine;
 use gpusetup_toolchain::{Host, ask};
 
 use super::tools::Rust;
 use crate::failure::{Failure, Result};
 
+/// The oldest that Rust supports, and older than any JetPack's.
+pub(crate) const OLDEST_GLIBC: (u16, u16) = (2, 17);
+
+/// `--target`, if it calls for a cross build and the tools for that are there.
+pub(crate) fn checked<'a>(
+    target: Option<&'a str>,
+    rust: &Rust,
+    machine: &Machine,
+    host: &Host,
+) -> Result<Option<&'a str>> {
+    // A board's own linker is right for that board.
+    let target = target.filter(|target| *target != rust.host || !machine.is_jetson());
+    target.map(|target| check(host, rust, target).map(|()| target)).transpose()
+}
+
 /// Fails with the command for each tool that is missing. The linker is Zig's, because it alone links
 /// against an old glibc with no copy of it at hand.
-pub(crate) fn check(host: &Host, rust: &Rust, target: &str) -> Result<()> {
+fn check(host: &Host, rust: &Rust, target: &str) -> Result<()> {
     let rustc = host.env.path("RUSTC").and_then(|name| host.program(name));
     let rustc = rustc
         .or_else(|| host.program("rustc"))

@@ -52,10 +52,21 @@ impl Log {
     pub(crate) fn record(&mut self, line: &str) {
         // A full disk will fail the step itself, with a better message.
         writeln!(self.file, "{line}").ok();
+        // cargo's messages for programs would push out those for people.
+        if line.starts_with("{\"reason\":") {
+            return;
+        }
         if self.recent.len() == RECENT_LINES {
             self.recent.pop_front();
         }
         self.recent.push_back(line.to_owned());
+    }
+
+    /// Takes in output that the user sees for themselves.
+    pub(crate) fn record_bytes(&mut self, bytes: &[u8]) {
+        if self.file.write_all(bytes).is_err() {
+            String::from_utf8_lossy(bytes).lines().for_each(|line| self.record(line));
+        }
     }
 
     /// All that the last command printed, or its end if the disk had no room for that.

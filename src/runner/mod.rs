@@ -6,6 +6,7 @@ mod lock;
 mod log;
 pub(crate) mod pool;
 pub(crate) mod process;
+pub(crate) mod relay;
 pub(crate) mod tools;
 mod tree;
 

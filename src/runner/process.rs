@@ -11,9 +11,9 @@ use super::tree::Tree;
 use crate::failure::{OnPath, Result};
 use crate::invocation::Invocation;
 
-const TICK: Duration = Duration::from_millis(5);
+pub(super) const TICK: Duration = Duration::from_millis(5);
 /// How long to wait for more output once the child has ended. A daemon may keep the pipe open.
-const LAST_OUTPUT: Duration = Duration::from_millis(200);
+pub(super) const LAST_OUTPUT: Duration = Duration::from_millis(200);
 const MAX_LINE: u64 = 1 << 16;
 
 /// How a child ended.
@@ -85,7 +85,7 @@ pub(crate) fn supervise(
     ending
 }
 
-struct Running<'a> {
+pub(super) struct Running<'a> {
     invocation: &'a Invocation,
     child: Child,
     tree: Tree,
@@ -95,7 +95,7 @@ struct Running<'a> {
 
 impl<'a> Running<'a> {
     /// Takes the command, which holds our end of any pipe until it is dropped.
-    fn start(
+    pub(super) fn start(
         mut command: Command,
         invocation: &'a Invocation,
         limit: Option<Duration>,
@@ -107,7 +107,7 @@ impl<'a> Running<'a> {
         Ok(Self { invocation, child, tree, limit, _signals: signals })
     }
 
-    fn wait(&mut self, mut pause: impl FnMut(&mut Tree)) -> Result<Ending> {
+    pub(super) fn wait(&mut self, mut pause: impl FnMut(&mut Tree)) -> Result<Ending> {
         let start = Instant::now();
         loop {
             let status = self.child.try_wait().on_path("wait for", self.invocation.program())?;
@@ -122,7 +122,7 @@ impl<'a> Running<'a> {
         }
     }
 
-    fn end(&mut self) {
+    pub(super) fn end(&mut self) {
         self.tree.end();
         // Without /proc the tree is empty. An error means that the child has ended.
         self.child.kill().and_then(|()| self.child.try_wait()).ok();

@@ -37,42 +37,62 @@ pub(crate) fn run(
     profiles: &Profiles,
     limit: Duration,
 ) -> Result<Report> {
-    check_fit(dir, manifest, proof, profiles)?;
-    let program = dir.join(SMOKE);
-    let hash = files::sha256(&fs::read(&program).on_path("read", &program)?);
-    if rustix::fs::access(&program, rustix::fs::Access::EXEC_OK).is_err() {
-        return Err(Failure::cannot(format!("{} is not executable", program.display()))
-            .hint(format!("copying can lose that; run `chmod +x {}`", quote(&program))));
-    }
-
+    check_fit(dir, manifest, SMOKE, proof, profiles)?;
     let trap = Trap::new(proof.method)?;
     let mut results = Results::default();
-    let invocation = Invocation::new(&program).arg("--records").envs(trap.env());
+    let invocation = Invocation::new(dir.join(SMOKE)).arg("--records").envs(trap.env());
+    // Its times for the CPU are those of one core, and candle would take all.
+    let invocation = invocation.envs([("RAYON_NUM_THREADS", "1")]);
     let ending = process::capture(&invocation, Some(limit), |line| results.read_line(line))?;
     if trap.caught() > 0 {
         results.problems.push("the driver was asked to compile code at run time".to_owned());
     }
     results.conclude(SMOKE, ending);
 
-    let unrecorded = if manifest.files.get(SMOKE) == Some(&hash) {
-        manifest.gpu_run =
-            Some(GpuRun { gpu: proof.gpu.name.clone(), sm: proof.gpu.sm, passed: results.passed });
-        manifest.write(dir).err().map(|failure| failure.message)
-    } else {
-        Some(format!("{SMOKE} has changed since it was built"))
-    };
+    let unrecorded = record(dir, manifest, SMOKE, proof, results.passed);
     Ok(Report { results, unrecorded })
 }
 
+/// Writes a run of `program` into the manifest, or says why not.
+pub(crate) fn record(
+    dir: &Path,
+    manifest: &mut Manifest,
+    program: &str,
+    proof: &Proof,
+    passed: bool,
+) -> Option<String> {
+    let hash = fs::read(dir.join(program)).ok().map(|content| files::sha256(&content));
+    if manifest.files.get(program) != hash.as_ref() {
+        return Some(format!("{program} has changed since it was built"));
+    }
+    manifest.gpu_run = Some(GpuRun { gpu: proof.gpu.name.clone(), sm: proof.gpu.sm, passed });
+    manifest.write(dir).err().map(|failure| failure.message)
+}
+
+fn check_executable(program: &Path) -> Result<()> {
+    fs::metadata(program).on_path("read", program)?;
+    rustix::fs::access(program, rustix::fs::Access::EXEC_OK).map_err(|_| {
+        Failure::cannot(format!("{} is not executable", program.display()))
+            .hint(format!("copying can lose that; run `chmod +x {}`", quote(program)))
+    })
+}
+
 /// Names a mismatch before the driver can give its cryptic error.
-fn check_fit(dir: &Path, manifest: &Manifest, proof: &Proof, profiles: &Profiles) -> Result<()> {
+pub(crate) fn check_fit(
+    dir: &Path,
+    manifest: &Manifest,
+    program: &str,
+    proof: &Proof,
+    profiles: &Profiles,
+) -> Result<()> {
     let (name, sm, cpu) = (&proof.gpu.name, proof.gpu.sm, std::env::consts::ARCH);
     let needed = manifest
         .targets
         .iter()
         .find(|target| target.sm == sm)
         .and_then(|target| target.oldest_driver);
-    let mismatch = if !is_for(manifest, sm, profiles) {
+    // A project that compiles nothing beforehand has no targets.
+    let mismatch = if !manifest.targets.is_empty() && !is_for(manifest, sm, profiles) {
         format!(
             "holds code for {}, and the GPU here ({name}) is {sm}",
             Sm::join(manifest.sms(), ", ")
@@ -84,10 +104,16 @@ fn check_fit(dir: &Path, manifest: &Manifest, proof: &Proof, profiles: &Profiles
     {
         format!("needs a driver for CUDA {needed}, and the one here is for CUDA {driver}")
     } else {
-        return Ok(());
+        return check_executable(&dir.join(program));
+    };
+    let (what, command) = match manifest.library.as_str() {
+        "candle" => ("candle ", ""),
+        "project" => ("PATH ", ""),
+        "command" => ("", " -- COMMAND"),
+        _ => ("", ""),
     };
     Err(Failure::failed(format!("the build in {} {mismatch}", dir.display())).hint(format!(
-        "build it on this machine: `gpusetup build --arch {sm} --out {}`",
+        "build it on this machine: `gpusetup build {what}--arch {sm} --out {}{command}`",
         quote(dir)
     )))
 }

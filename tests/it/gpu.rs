@@ -84,3 +84,31 @@ fn an_installed_cupy_passes_and_its_ptx_is_reported() {
         assert_eq!(cupy["ptx_kernels"] == cupy["compiled_kernels"], expected, "{cupy}");
     }
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_project_from_the_manual_passes() {
+    verify(&["project"]).exits(0).says("2500\n").says("Passed");
+}
+
+#[test]
+#[ignore = "needs a GPU and the bundle's candle programs"]
+fn candle_needs_jit_when_built_plainly_and_gives_the_same_without() {
+    let launch = |program: &str, jit_off: &str| {
+        run(Command::new(program)
+            .env("CUDA_CACHE_DISABLE", "1")
+            .env("CUDA_DISABLE_PTX_JIT", jit_off))
+    };
+    let checksums = |ran: Ran| {
+        println!("{}", ran.stdout);
+        let lines = ran.stdout.lines().filter_map(|line| line.split_once(';'));
+        lines.map(|(checksum, _)| checksum.to_owned()).collect::<Vec<_>>()
+    };
+    launch("./candle-plain", "1").exits(1).says("JIT_COMPILATION_DISABLED");
+    let expected = checksums(launch("./candle-plain", "0").exits(0));
+    assert_eq!(
+        (expected.len(), checksums(launch("candle/gpusetup-smoke", "1").exits(0))),
+        (3, expected)
+    );
+    verify(&["candle"]).exits(0).says("all 3 results");
+}

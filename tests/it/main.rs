@@ -3,8 +3,10 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::disallowed_methods)]
 
 mod bake;
+mod build_command;
 mod build_failures;
 mod build_plan;
+mod build_project;
 mod build_wheel;
 mod capture;
 mod doctor;
@@ -22,6 +24,7 @@ mod packages;
 mod real;
 mod slow;
 mod slow_bake;
+mod slow_build;
 mod slow_image;
 mod slow_inspect;
 mod slow_python;

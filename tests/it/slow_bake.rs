@@ -15,7 +15,7 @@ fn bake(file: &Path, out: &Path, options: &str) -> Command {
     command
 }
 
-fn shell(script: &str, dir: &Path) -> Command {
+pub(crate) fn shell(script: &str, dir: &Path) -> Command {
     let mut command = nvidia::command("sh");
     command.args(["-ec", script]).current_dir(dir);
     command.env("GPUSETUP", GPUSETUP).env("TOOLS", toolchain(""));

@@ -131,7 +131,13 @@ impl<'a> Chooser<'a> {
     /// One installed nvcc for all the targets, as a library's own build needs.
     pub fn one_installed_for(mut self, targets: &[Target]) -> Result<Compiler, Refusal> {
         self.downloads.clear();
-        let serves_all = |choice: &Choice| {
+        Ok(self.one_nvcc_for(targets)?.swap_remove(0).compiler)
+    }
+
+    /// One nvcc for all the targets, of which there must be some, with a choice for each.
+    pub fn one_nvcc_for(mut self, targets: &[Target]) -> Result<Vec<Choice>, Refusal> {
+        self.downloads.retain(|compiler| compiler.kind == CompilerKind::Nvcc);
+        let serves_all = |choice: &&Choice| {
             targets
                 .iter()
                 .all(|target| target.is_served_by(choice.compiler.cuda, &self.host.profiles))
@@ -140,13 +146,15 @@ impl<'a> Chooser<'a> {
             .iter()
             .map(|target| self.choose(target.clone()))
             .collect::<Result<Vec<_>, _>>()?;
-        choices.into_iter().find(serves_all).map(|choice| choice.compiler).ok_or_else(|| {
+        let one = choices.iter().find(serves_all).map(|choice| choice.compiler.clone());
+        let one = one.ok_or_else(|| {
             let sms = Sm::join(targets.iter().map(|target| target.sm), " and ");
             Refusal::new(
                 format!("no one nvcc here can build for {sms}"),
                 "build for each apart, with --arch",
             )
-        })
+        })?;
+        Ok(choices.into_iter().map(|choice| Choice { compiler: one.clone(), ..choice }).collect())
     }
 
     fn fit(&self, candidate: &Compiler, target: &Target) -> Result<Compiler, Misfit> {

@@ -46,6 +46,21 @@ impl Host {
             })
     }
 
+    /// Where pip may put packages: for the environment of `program`, and those that the user has at hand.
+    pub fn python_sites(&self, program: impl AsRef<Path>) -> Vec<PathBuf> {
+        let prefixes = [
+            self.env.path("VIRTUAL_ENV"),
+            self.env.path("CONDA_PREFIX"),
+            self.program(program).and_then(|exe| Some(exe.parent()?.parent()?.to_owned())),
+            self.env.path("HOME").map(|home| home.join(".local")),
+            Some("/usr/local".into()),
+        ];
+        (prefixes.into_iter().flatten())
+            .flat_map(|prefix| self.root.list(prefix.join("lib"), "python3"))
+            .flat_map(|lib| ["site-packages", "dist-packages"].map(|site| lib.join(site)))
+            .collect()
+    }
+
     /// A program named by its path, or by a name to look for on `PATH`.
     pub fn program(&self, name: impl AsRef<Path>) -> Option<PathBuf> {
         self.programs(name).into_iter().next()

@@ -60,24 +60,10 @@ pub(crate) fn all(kind: CompilerKind, host: &Host, machine: &Machine) -> Vec<Com
     paths.into_iter().filter_map(|path| identify(kind, path)).collect()
 }
 
-/// `nvidia/cu13` and its like, in the Python environments that the user has at hand.
+/// `nvidia/cu13` and its like.
 fn pip_toolkits(host: &Host) -> Vec<PathBuf> {
-    let of_python =
-        host.program("python3").and_then(|exe| Some(exe.parent()?.parent()?.to_owned()));
-    let prefixes = [
-        host.env.path("VIRTUAL_ENV"),
-        host.env.path("CONDA_PREFIX"),
-        of_python,
-        host.env.path("HOME").map(|home| home.join(".local")),
-        Some("/usr/local".into()),
-    ];
-    (prefixes.into_iter().flatten())
-        .flat_map(|prefix| host.root.list(prefix.join("lib"), "python3"))
-        .flat_map(|lib| {
-            ["site-packages", "dist-packages"].map(|site| lib.join(site).join("nvidia"))
-        })
-        .flat_map(|packages| host.root.list(packages, "cu"))
-        .collect()
+    let sites = host.python_sites("python3").into_iter();
+    sites.flat_map(|site| host.root.list(site.join("nvidia"), "cu")).collect()
 }
 
 /// nvcc finds its headers from the path that it was started by, so links are followed. A link to

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use gpusetup_profiles::{Profiles, Sm, Source};
 use gpusetup_toolchain::{Choice, Compiler, Target};
 
-use super::patch::Patch;
 use super::pip::{self, Pinned, Pip};
 use super::{Recipe, Selection, Situation, Toolkit};
 use crate::failure::{Failure, Result};
 use crate::invocation::Invocation;
 use crate::products::wheels::{DEPENDENCIES, Expectation, Origin};
 use crate::products::{BuiltTarget, BuiltWheel, Manifest};
+use crate::recipe::patch::Patch;
 use crate::recipe::{Stage, Step, Task, gencode};
 use crate::{files, words};
 
@@ -65,7 +65,7 @@ impl<'a> Build<'a> {
                 .unwrap_or_else(|| fitting_jobs(source, situation)),
             ptx: situation.sms().last().copied().filter(|_| options.ptx && has_kernels),
             patches: [
-                Patch::built_in(selection.library, &selection.version),
+                Patch::built_in(selection.library.name(), &selection.version),
                 options.patches.clone(),
             ]
             .concat(),
@@ -289,27 +289,16 @@ impl<'a> Build<'a> {
             Step::Run(download),
             Step::Run(unpack.arg(archive).arg(&source)),
         ];
-        for (index, patch) in self.patches.iter().enumerate() {
-            let path = work.join(format!("{index}-{}", patch.name));
-            let apply =
-                Invocation::new("patch").args(["--strip=1", "--force", "--fuzz=0", "--directory"]);
-            let apply = Step::Run(apply.arg(&source).arg("--input").arg(&path));
-            steps.extend([Step::Own(Task::WritePatch { path, text: patch.text.clone() }), apply]);
-        }
+        steps.extend(Patch::apply_all(&self.patches, &source, &work));
         steps
     }
 
     fn variables(&self) -> Vec<(&'static str, OsString)> {
         let Self { situation, toolkit, .. } = self;
-        let stubs = toolkit.driver_stub.as_deref().and_then(Path::parent).map(Path::to_owned);
         let mut variables = (Recipe::of(self.selection.library).variables)(self);
         variables.extend([
             ("PATH", situation.prefixed("PATH", self.compiler.path.parent().map(Path::to_owned))),
-            (
-                "LIBRARY_PATH",
-                situation
-                    .prefixed("LIBRARY_PATH", [toolkit.libraries.clone()].into_iter().chain(stubs)),
-            ),
+            ("LIBRARY_PATH", situation.prefixed("LIBRARY_PATH", toolkit.link_path())),
             (
                 "LD_LIBRARY_PATH",
                 situation.prefixed(

@@ -4,7 +4,6 @@ mod build;
 mod change;
 mod cupy;
 mod install;
-pub(crate) mod patch;
 pub(super) mod pip;
 mod pycuda;
 mod selection;
@@ -16,8 +15,9 @@ pub(crate) use build::{Build, Options};
 pub(crate) use change::Change;
 pub(crate) use install::{Install, Supply, verification_stage};
 pub(crate) use selection::{Selection, Wanted};
-pub(crate) use situation::{Export, Situation, Toolkit};
+pub(crate) use situation::{Export, Situation};
 
+use super::Toolkit;
 use crate::python::Library;
 
 /// What sets one library's build apart.

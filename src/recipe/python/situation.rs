@@ -11,8 +11,9 @@ use gpusetup_toolchain::{Compiler, Target};
 
 use super::Recipe;
 use crate::failure::Result;
-use crate::invocation::quote;
+use crate::invocation::{prefixed, quote};
 use crate::python::{Distribution, Interpreter, Library};
+use crate::recipe::Toolkit;
 
 pub(crate) struct Situation {
     /// Whether this is the machine that gpusetup runs on. A plan for another can only be printed.
@@ -41,20 +42,6 @@ pub(crate) struct Situation {
     pub notes: Vec<String>,
 }
 
-pub(crate) struct Toolkit {
-    /// The folder that holds `include`.
-    pub home: PathBuf,
-    pub libraries: PathBuf,
-    /// Its stand-in for the driver, if it has one.
-    pub driver_stub: Option<PathBuf>,
-    /// Whether it is the one that libraries find by themselves.
-    pub is_default: bool,
-    /// Whether its nvcc is the first on `PATH`.
-    pub is_on_path: bool,
-    /// Whether the loader finds its libraries.
-    pub is_searched: bool,
-}
-
 /// A variable that the user's programs need.
 #[derive(Clone, Debug)]
 pub(crate) struct Export {
@@ -68,7 +55,7 @@ impl Export {
         Self { name, value: value.to_string(), is_prefix: false }
     }
 
-    pub(super) fn prefix(name: &'static str, dir: &Path) -> Self {
+    pub(crate) fn prefix(name: &'static str, dir: &Path) -> Self {
         Self { is_prefix: true, ..Self::set(name, dir.display()) }
     }
 }
@@ -102,9 +89,7 @@ impl Situation {
 
     /// One of [`Self::LISTS`], with `dirs` put first.
     pub(super) fn prefixed(&self, name: &str, dirs: impl IntoIterator<Item = PathBuf>) -> OsString {
-        let items =
-            dirs.into_iter().map(PathBuf::into_os_string).chain(self.lists.get(name).cloned());
-        items.collect::<Vec<_>>().join(":".as_ref())
+        prefixed(dirs, self.lists.get(name).map(OsString::as_os_str))
     }
 
     pub(crate) fn exports(&self, library: Library) -> Vec<Export> {

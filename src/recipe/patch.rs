@@ -1,13 +1,13 @@
-//! Patches for a source distribution: those in `patches/`, and the user's.
+//! Patches for the source of a library: those in `patches/`, and the user's.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use gpusetup_profiles::Version;
-
+use super::{Step, Task};
 use crate::failure::{OnPath, Result};
-use crate::python::Library;
+use crate::invocation::Invocation;
 
 /// Each file of `patches/`, by its path there. `build.rs` lists them in order of name.
 const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/patches.rs"));
@@ -21,8 +21,30 @@ pub(crate) struct Patch {
 }
 
 impl Patch {
-    pub(super) fn built_in(library: Library, version: &Version) -> Vec<Self> {
-        Self::among(BUILT_IN, &format!("{}/{version}/", library.name()))
+    pub(super) fn built_in(library: &str, version: impl Display) -> Vec<Self> {
+        Self::among(BUILT_IN, &format!("{library}/{version}/"))
+    }
+
+    /// The releases of a library that have patches.
+    pub(super) fn versions(library: &str) -> Vec<&'static str> {
+        let version = |(path, _): &(&'static str, _)| {
+            path.strip_prefix(library)?.strip_prefix('/')?.split('/').next()
+        };
+        let mut versions: Vec<_> = BUILT_IN.iter().filter_map(version).collect();
+        versions.dedup();
+        versions
+    }
+
+    /// The steps that apply `patches` to the folder `source`, by way of files in `work`.
+    pub(super) fn apply_all(patches: &[Self], source: &Path, work: &Path) -> Vec<Step> {
+        let steps = patches.iter().enumerate().flat_map(|(index, patch)| {
+            let path = work.join(format!("{index}-{}", patch.name));
+            let apply =
+                Invocation::new("patch").args(["--strip=1", "--force", "--fuzz=0", "--directory"]);
+            let apply = Step::Run(apply.arg(source).arg("--input").arg(&path));
+            [Step::Own(Task::WritePatch { path, text: patch.text.clone() }), apply]
+        });
+        steps.collect()
     }
 
     fn among(files: &[(&str, &[u8])], folder: &str) -> Vec<Self> {

@@ -1,0 +1,80 @@
+//! Runs the user's own command, with its input and output passing through as they are.
+
+use std::io::{self, PipeWriter, Read, Write};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread;
+
+use super::Log;
+use super::process::{Ending, LAST_OUTPUT, Running, TICK};
+use crate::failure::{OnPath, Result};
+use crate::invocation::Invocation;
+
+const CHUNK: usize = 64 << 10;
+const WAITING_CHUNKS: usize = 64;
+
+#[derive(Clone, Copy)]
+enum Stream {
+    Out,
+    Err,
+}
+
+/// The log gets a copy of both streams. With `keep_stdout_free`, both go to our stderr.
+pub(crate) fn run(
+    invocation: &Invocation,
+    log: &mut Log,
+    keep_stdout_free: bool,
+) -> Result<Ending> {
+    let (mut command, (sender, chunks)) =
+        (invocation.command(), mpsc::sync_channel(WAITING_CHUNKS));
+    let pipes = pipe(Stream::Err, sender.clone()).and_then(|stderr| {
+        // Two pipes would change the order of lines that end up in one place.
+        let is_shared = keep_stdout_free || have_one_destination();
+        Ok((
+            if is_shared { stderr.try_clone()? } else { pipe(Stream::Out, sender.clone())? },
+            stderr,
+        ))
+    });
+    drop(sender);
+    let (stdout, stderr) = pipes.on_path("run", invocation.program())?;
+    command.stdout(stdout).stderr(stderr);
+
+    log.begin_command(&invocation.to_string());
+    let mut pass_on = |(stream, bytes): (Stream, Vec<u8>)| {
+        log.record_bytes(&bytes);
+        // The build matters more than a reader that has gone.
+        match stream {
+            Stream::Out => io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()).ok(),
+            Stream::Err => io::stderr().write_all(&bytes).ok(),
+        };
+    };
+    let mut running = Running::start(command, invocation, None)?;
+    let ending = running.wait(|_| match chunks.recv_timeout(TICK) {
+        Ok(chunk) => pass_on(chunk),
+        Err(RecvTimeoutError::Timeout) => {}
+        Err(RecvTimeoutError::Disconnected) => thread::sleep(TICK),
+    });
+    if !ending.as_ref().is_ok_and(|ending| ending.succeeded()) {
+        running.end();
+    }
+    // What is on its way fits in this many. A daemon that it started may print for ever.
+    std::iter::from_fn(|| chunks.recv_timeout(LAST_OUTPUT).ok())
+        .take(2 * WAITING_CHUNKS)
+        .for_each(pass_on);
+    ending
+}
+
+fn have_one_destination() -> bool {
+    let files = [rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())];
+    matches!(files, [Ok(out), Ok(err)] if (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino))
+}
+
+fn pipe(stream: Stream, sender: SyncSender<(Stream, Vec<u8>)>) -> io::Result<PipeWriter> {
+    let (mut reader, writer) = io::pipe()?;
+    thread::Builder::new().spawn(move || {
+        let mut buffer = vec![0; CHUNK];
+        while let Ok(size @ 1..) = reader.read(&mut buffer)
+            && sender.send((stream, buffer[..size].to_vec())).is_ok()
+        {}
+    })?;
+    Ok(writer)
+}
