@@ -9,6 +9,8 @@ FROM ${BASE} AS system
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 # `full`, or `small` for the array libraries alone.
 ARG VARIANT=full
+# Anything, if `extra` holds something. NVIDIA's PyTorch needs libraries that no base has.
+ARG EXTRAS
 ENV LANG=C.UTF-8 PATH=/opt/venv/bin:/usr/local/cuda/bin:${PATH}
 # g++ stays in the image, since PyCUDA runs nvcc. For Python 3.6 on ARM, Numba has no wheel and is
 # built against LLVM. The base decides the versions.
@@ -18,7 +20,13 @@ RUN export DEBIAN_FRONTEND=noninteractive && apt-get update && \
     if [ "$VARIANT" = full ] && python3 -c 'import sys; sys.exit(sys.version_info >= (3, 7))'; then \
         apt-get install -y --no-install-recommends llvm-9-dev; \
     fi && \
+    if [ -n "$EXTRAS" ]; then \
+        apt-get install -y --no-install-recommends libnuma1 libomp-dev libopenblas-dev libopenmpi-dev; \
+    fi && \
     rm -rf /var/lib/apt/lists/*
+# `csv-mounts=all` for a base with no CUDA of its own: newer runtimes lend it only when asked.
+ARG HOST_MOUNTS
+ENV NVIDIA_REQUIRE_JETPACK=${HOST_MOUNTS}
 COPY gpusetup /usr/local/bin/gpusetup
 # The JetPack, such as 5.1.2, and the SMs, such as sm_72,sm_87; by default, all that it runs on.
 ARG JETPACK

@@ -78,7 +78,7 @@ impl Invocation {
         command
     }
 
-    fn words(&self) -> impl Iterator<Item = &OsString> {
+    pub(crate) fn words(&self) -> impl Iterator<Item = &OsString> {
         [&self.program].into_iter().chain(&self.arguments)
     }
 }

@@ -13,5 +13,11 @@ jobs:
     if: vars.JETSON_RUNNER == 'true'
     runs-on: [self-hosted, linux, ARM64]
     steps:
-      - uses: actions/checkout@v4
+      # Not actions/checkout: its Node needs a newer glibc than JetPack 4 has.
+      - run: |
+          git init --quiet
+          git fetch --depth 1 "https://x-access-token:$TOKEN@${GITHUB_SERVER_URL#https://}/$GITHUB_REPOSITORY" "$GITHUB_SHA"
+          git checkout --force FETCH_HEAD
+        env:
+          TOKEN: ${{ github.token }}
       - run: scripts/test-board

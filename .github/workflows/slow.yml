@@ -13,11 +13,14 @@ jobs:
     container:
       image: rust:1-bookworm
       options: --privileged
+      volumes: ["/usr/local/lib/android:/unused/android", "/usr/share/dotnet:/unused/dotnet"]
     strategy:
       fail-fast: false
       matrix:
         script: [test-slow, test-packages, test-aarch64, test-image amd64, test-image arm64]
     steps:
+      # The toolkits and images need more disk than a runner has free.
+      - run: rm -rf /unused/*/*
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/prepare-debian

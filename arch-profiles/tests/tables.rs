@@ -135,6 +135,15 @@ fn a_format_1_file_adds_and_replaces_rows() {
     assert_eq!(profiles.downloads()[0].id, "nvrtc-14.0.1");
 }
 
+/// Nor does this one.
+#[test]
+fn a_format_1_file_adds_a_base_image_and_a_ptxas() {
+    let profiles = with_file(include_str!("format-1-image.toml")).unwrap();
+    let image = profiles.image_for(&version("41.2")).unwrap();
+    assert_eq!((image.base.as_str(), image.borrows_cuda), ("example.org/l4t:r41", true));
+    assert_eq!(profiles.downloads()[0].kind.name(), "ptxas");
+}
+
 /// This fixture never changes either.
 #[test]
 fn a_format_1_file_adds_releases_of_python_libraries() {

@@ -9,6 +9,7 @@ use std::process::ExitStatus;
 
 use gpusetup_fatbin::{Arch, Cubin};
 use gpusetup_toolchain::Compiler;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use tempfile::TempDir;
 
 use crate::failure::{Failure, OnPath, Result};
@@ -139,10 +140,18 @@ impl Assembler {
     }
 
     fn take_result(&mut self, module: &Module, status: ExitStatus) -> Result<()> {
-        if status.signal() == Some(signal_hook::consts::SIGKILL) {
-            return Err(Failure::failed("ptxas was killed, most likely for lack of memory")
-                .hint("run this again with `--jobs 1`; it goes on where it stopped")
-                .hint(doctor::add_swap()));
+        let log = fs::read(self.file(module, "log")).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        // Neither says anything about the PTX.
+        if status.signal() == Some(SIGKILL) || log.contains("Memory allocation failure") {
+            return Err(Failure::failed(
+                "ptxas was killed or gave up, most likely for lack of memory",
+            )
+            .hint("run this again with `--jobs 1`; it goes on where it stopped")
+            .hint(format!("or add swap:\n{}", doctor::add_swap())));
+        } else if let Some(signal @ (SIGHUP | SIGINT | SIGTERM)) = status.signal() {
+            return Err(Failure::failed(format!("ptxas was stopped by signal {signal}"))
+                .hint("run this again; it goes on where it stopped"));
         }
         let made = fs::read(self.file(module, "cubin")).ok();
         match made.filter(|cubin| status.success() && Cubin::parse(cubin).is_ok()) {
@@ -155,10 +164,8 @@ impl Assembler {
                     .on_path("write to", self.scratch());
             }
             None => {
-                let log = fs::read(self.file(module, "log")).unwrap_or_default();
-                let said = first_error(&String::from_utf8_lossy(&log));
-                let why =
-                    said.unwrap_or_else(|| format!("it ended with {status} and made no cubin"));
+                let why = first_error(&log)
+                    .unwrap_or_else(|| format!("it ended with {status} and made no cubin"));
                 self.rejections.insert(module.clone(), why);
             }
         }

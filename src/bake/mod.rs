@@ -39,7 +39,7 @@ pub(crate) struct Bake<'a> {
     targets: &'a [Target],
     /// A ptxas for each target that has something to assemble.
     pub choices: Vec<Choice>,
-    leftovers: Leftovers,
+    pub leftovers: Leftovers,
     /// The files that have something to assemble.
     wanted: BTreeSet<&'a Path>,
     profiles: &'a Profiles,

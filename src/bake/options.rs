@@ -27,7 +27,8 @@ const KNOWN: [(Use, &str); 4] = [
         Use::KeepWithValue,
         "O opt-level maxrregcount fmad dlcm def-load-cache dscm def-store-cache flcm force-load-cache \
          fscm force-store-cache allow-expensive-optimizations maxntid minnctapersm regUsageLevel \
-         register-usage-level func-maxrregcount device-function-maxrregcount",
+         register-usage-level func-maxrregcount device-function-maxrregcount pic \
+         position-independent-code",
     ),
     (Use::Drop, "v verbose w disable-warnings Werror warning-as-error m64"),
     (Use::Relocatable, "c compile-only ewp extensible-whole-program"),

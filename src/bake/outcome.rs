@@ -18,7 +18,7 @@ pub(crate) struct Change {
     pub sm: Sm,
     pub before: Verdict,
     pub after: Verdict,
-    /// Whether `inspect` still fails it.
+    /// Whether something in it still needs the driver's JIT, or cannot run.
     is_error: bool,
     /// The modules with kernels that gained a cubin.
     pub baked: usize,
@@ -60,18 +60,17 @@ impl Work<'_> {
                     inspect::judge(&inspect::file_name(file), contents, target, self.profiles)
                 };
                 let (sm, before, after) = (target.sm, judge(old), judge(new));
+                // `inspect` would excuse a library that picks its kernels for the few that were baked.
+                let is_error =
+                    after.is_error || (before.is_error && after.verdict < Verdict::Native);
                 changes.push(Change {
                     file: file.clone(),
                     sm,
                     before: before.verdict,
                     after: after.verdict,
-                    is_error: after.is_error,
+                    is_error,
                     baked: gains().filter(|gain| *gain == (sm, true)).count(),
-                    leftovers: if after.is_error {
-                        self.leftovers.of(file, sm)
-                    } else {
-                        Vec::new()
-                    },
+                    leftovers: if is_error { self.leftovers.of(file, sm) } else { Vec::new() },
                 });
             }
         }

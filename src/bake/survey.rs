@@ -32,11 +32,12 @@ impl Leftovers {
         }
     }
 
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&(PathBuf, Sm, Obstacle), &usize)> {
+        self.0.iter().filter(|(_, count)| **count > 0)
+    }
+
     pub(super) fn of(&self, file: &Path, sm: Sm) -> Vec<(Obstacle, usize)> {
-        let own = self
-            .0
-            .iter()
-            .filter(|((name, gpu, _), count)| name == file && *gpu == sm && **count > 0);
+        let own = self.all().filter(|((name, gpu, _), _)| name == file && *gpu == sm);
         own.map(|((.., obstacle), count)| (obstacle.clone(), *count)).collect()
     }
 }

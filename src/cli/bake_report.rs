@@ -22,7 +22,11 @@ pub(super) fn forecast(bake: &Bake, profiles: &Profiles) -> Vec<String> {
         format!("For {} that assembles up to {modules}, from {size} of PTX", choice.target.sm)
     });
     let nothing = bake.choices.is_empty().then(|| "There is nothing to assemble".to_owned());
-    lines.chain(nothing).collect()
+    let leftovers = bake.leftovers.all().map(|((file, sm, obstacle), count)| {
+        let (modules, (_, reason, _)) = (words::count(*count, "module"), explain(obstacle, *sm));
+        format!("It leaves {modules} of {}, for {sm}: {reason}", file.display())
+    });
+    lines.chain(nothing).chain(leftovers).collect()
 }
 
 /// A name for programs, the reason, and what to do instead.

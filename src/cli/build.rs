@@ -107,7 +107,7 @@ impl Args {
                 "name the library, as in `gpusetup build cupy`",
             ),
             _ if !self.part.is_whole() && !matches!(kind, Kind::Project(Source::Users(..))) => (
-                "--package, --example and the options for features are for a Cargo project"
+                "--package, --bin, --example and the options for features are for a Cargo project"
                     .to_owned(),
                 "name its folder, as in `gpusetup build .`",
             ),

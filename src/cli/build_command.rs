@@ -13,6 +13,7 @@ use super::{build_summary, output, plan};
 use crate::doctor::Setting;
 use crate::failure::{Failure, Result, Status};
 use crate::gpu::{self, probe::Depth};
+use crate::inspect::{File, Verdict};
 use crate::invocation::{Invocation, quote};
 use crate::products::produced::Places;
 use crate::products::{self, BuiltTarget, Manifest};
@@ -64,9 +65,11 @@ pub(super) fn run(
     }
 
     let mut review = Review::of(&places.written(), &targets, &host.profiles);
+    places.remember(review.paths())?;
     let loose_ptx = keep_products(&mut review);
     interrupt::check()?;
-    let passed = review.errors().next().is_none();
+    let status = review.status(|_| false);
+    let passed = status == Status::FINE;
     let out = out.filter(|_| passed && !review.report.files.is_empty());
     out.map(|out| publish(&review, out, &mut manifest, &cache)).transpose()?;
     if as_json {
@@ -80,14 +83,17 @@ pub(super) fn run(
         let conclusion = conclusion(&review, &wrapped, &loose_ptx, out);
         output::note(&format!("\n{}", [review.text(), conclusion].join("\n\n").trim()));
     }
-    Ok(Status::of_check(passed))
+    Ok(status)
 }
 
 /// Leaves out what is only on the way to a product, and gives the files of PTX, which were asked for.
 fn keep_products(review: &mut Review) -> Vec<PathBuf> {
-    let ptx = review.take(|file| has_ending(file, "ptx"));
+    let has = |file: &File, verdict| file.judgements.iter().any(|each| each.verdict == verdict);
+    let ptx = review.take(|file| has_ending(file, "ptx") && !has(file, Verdict::Unusable));
     if review.report.files.iter().any(|file| !has_ending(file, "o")) {
-        review.take(|file| has_ending(file, "o"));
+        review.take(|file| {
+            has_ending(file, "o") && file.judgements.iter().all(|each| !each.is_error)
+        });
     }
     ptx.into_iter().map(|file| file.path).collect()
 }
@@ -126,7 +132,8 @@ fn conclusion(
 ) -> String {
     let files = &review.report.files;
     let mut lines = Vec::new();
-    if review.errors().next().is_some() {
+    let status = review.status(|_| false);
+    if status == Status::FAILED {
         lines.push("FAILED: the build has made code that is not native. Some of it did not go through gpusetup's nvcc, or is embedded as PTX.".to_owned());
         lines.push(format!(
             "hint: if it calls nvcc by a path such as {}, make it use `nvcc` or $NVCC, as in `make NVCC=nvcc`",
@@ -136,13 +143,15 @@ fn conclusion(
         lines.push(
             "hint: otherwise `gpusetup inspect FILE` says whether baking would cure it".to_owned(),
         );
+    } else if status == Status::COULD_NOT_RUN {
+        lines.push("Not proved: the build has made files that cannot be read.".to_owned());
     } else if !files.is_empty() {
         let copies =
             out.map(|out| format!(" Copies are in {}.", out.display())).unwrap_or_default();
         let files = words::count(files.len(), "file");
-        lines.push(format!("Built {files} with native code.{copies} It has NOT run; check it with `gpusetup verify -- PROGRAM`."));
+        lines.push(format!("The build has {files} with native code.{copies} It has NOT run; check it with `gpusetup verify -- PROGRAM`."));
     } else if loose_ptx.is_empty() {
-        lines.push("warning: no new device code was found, so nothing was checked. If the build was up to date, or wrote to a folder that the command does not name, use `gpusetup inspect PATH`.".to_owned());
+        lines.push("note: no new device code was found, so nothing was checked. That is as expected after a step that only configures; otherwise, use `gpusetup inspect PATH` on the result.".to_owned());
     }
     lines.extend(loose_ptx.first().map(|first| {
         let files = words::count(loose_ptx.len(), "file");

@@ -15,7 +15,6 @@ use crate::doctor::Setting;
 use crate::failure::{Failure, Result, Status};
 use crate::files;
 use crate::gpu::{self, probe::Answer, probe::Depth};
-use crate::inspect::Verdict;
 use crate::products::{self, BuiltTarget, Manifest, SMOKE};
 use crate::project::{self, Cargo, Crate, Graph, Part};
 use crate::recipe::project::{
@@ -54,6 +53,8 @@ pub(super) struct Request<'a> {
 
 /// What cargo says of the project.
 struct Reading {
+    /// The folder for the files of its builds; none for gpusetup's own program.
+    target_dir: Option<PathBuf>,
     graph: Graph,
     /// Where the crates to patch are, or why candle cannot be patched.
     sources: Result<Vec<PathBuf>, String>,
@@ -67,7 +68,7 @@ impl Request<'_> {
         let (cargo, is_cross) = self.cargo(&machine, &cache)?;
         products::check_outside(out, &cache.join("candle"))?;
         products::check_replaceable(out, self.source.library(), [""; 0])?;
-        let Reading { graph, sources } = self.read(&cargo, &targets)?;
+        let Reading { graph, sources, target_dir } = self.read(&cargo, &targets)?;
         let compilers = self.compilers(&graph, &targets, is_cross, &machine)?;
         let crates: Vec<&Crate> = candle::patchable(&graph).unwrap_or_default();
         let recipe = Recipe {
@@ -76,6 +77,7 @@ impl Request<'_> {
             targets: &targets,
             compilers: &compilers,
             patched: crates.into_iter().zip(sources.clone().unwrap_or_default()).collect(),
+            target_dir,
             ptx: self.ptx,
             jobs: self.work.jobs().unwrap_or_else(|| recipe::jobs(machine.memory, MEMORY_PER_JOB)),
             cache: &cache,
@@ -122,8 +124,11 @@ impl Request<'_> {
         let paths: Vec<_> = artifacts.iter().map(|artifact| artifact.path.clone()).collect();
         let review = Review::of(&paths, &targets, &host.profiles);
         interrupt::check()?;
-        let passed = review.errors().all(|verdict| verdict == Verdict::Jit && unpatched.is_some());
-        let is_published = passed && !artifacts.is_empty();
+        // candle's PTX is for the target itself. Any other has gone around the wrapper.
+        let is_candles =
+            |ptx: &String| ptx.trim_end_matches(['a', 'f']) == targets[0].sm.virtual_name();
+        let status = review.status(|file| unpatched.is_some() && file.ptx.iter().all(is_candles));
+        let is_published = status == Status::FINE && !artifacts.is_empty();
         let verification =
             if is_published { self.publish(&artifacts, &mut manifest, &answer)? } else { None };
         let manifest = is_published.then_some(manifest);
@@ -132,7 +137,7 @@ impl Request<'_> {
             log: &log.path,
             manifest,
             review,
-            passed,
+            status,
             warnings,
             compilers: &compilers,
             verification,
@@ -158,29 +163,29 @@ impl Request<'_> {
     }
 
     fn read(&self, cargo: &Cargo, targets: &[Target]) -> Result<Reading> {
-        let read = |cargo: &Cargo| {
+        let read = |cargo: &Cargo, target_dir| {
             output::note("Asking cargo what the project depends on");
             let graph = cargo.graph()?;
-            if !graph.has(candle::KERNELS) {
-                return Ok(Reading { graph, sources: Ok(Vec::new()) });
-            }
-            candle::check_targets(targets)?;
-            let sources = match candle::patchable(&graph) {
-                Ok(crates) => Ok(cargo.sources(&crates)?),
-                Err(why) => Err(why),
-            };
-            Ok(Reading { graph, sources })
-        };
-        match self.source {
-            Source::Users(..) if self.work.dry_run => cargo.keeping_lockfile(|| read(cargo)),
-            Source::Users(..) => read(cargo),
-            Source::Candle => {
+            let sources = if graph.has(candle::KERNELS) {
                 candle::check_targets(targets)?;
-                let copy = files::temporary_dir()?;
-                project::unpack_candle_program(copy.path())?;
-                read(&Cargo { dir: copy.path().to_owned(), ..cargo.clone() })
-            }
+                match candle::patchable(&graph) {
+                    Ok(crates) => Ok(cargo.sources(&crates)?),
+                    Err(why) => Err(why),
+                }
+            } else {
+                Ok(Vec::new())
+            };
+            Ok(Reading { target_dir, graph, sources })
+        };
+        if matches!(self.source, Source::Candle) {
+            candle::check_targets(targets)?;
+            let copy = files::temporary_dir()?;
+            project::unpack_candle_program(copy.path())?;
+            return read(&Cargo { dir: copy.path().to_owned(), ..cargo.clone() }, None);
         }
+        let workspace = cargo.workspace()?;
+        let read = || read(cargo, Some(workspace.target_directory.clone()));
+        if self.work.dry_run { workspace.keeping_lockfile(read) } else { read() }
     }
 
     /// A toolkit where the project needs one or an installed one fits.

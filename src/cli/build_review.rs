@@ -8,7 +8,7 @@ use gpusetup_toolchain::{Driver, Target};
 use serde_json::Value;
 
 use super::{inspect_report, output};
-use crate::failure::{OnPath, Result};
+use crate::failure::{OnPath, Result, Status};
 use crate::inspect::{self, File, Report, Verdict};
 use crate::products::Product;
 
@@ -51,10 +51,22 @@ impl Review {
         taken
     }
 
-    /// The verdicts that fail the build.
-    pub(super) fn errors(&self) -> impl Iterator<Item = Verdict> {
-        let judgements = self.report.files.iter().flat_map(|file| &file.judgements);
-        judgements.filter(|judgement| judgement.is_error).map(|judgement| judgement.verdict)
+    /// The files that were named and have kernels, or cannot be read.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        let unreadable = self.report.unreadable.iter().map(|file| file.path.as_path());
+        self.report.files.iter().map(|file| file.given.as_path()).chain(unreadable)
+    }
+
+    /// `jit_is_expected` says for which files the user has been told of it.
+    pub(super) fn status(&self, jit_is_expected: impl Fn(&File) -> bool) -> Status {
+        let fails = |file: &File| {
+            let is_excused = |verdict| verdict == Verdict::Jit && jit_is_expected(file);
+            file.judgements.iter().any(|each| each.is_error && !is_excused(each.verdict))
+        };
+        match self.report.files.iter().any(fails) {
+            false if !self.report.unreadable.is_empty() => Status::COULD_NOT_RUN,
+            has_failed => Status::of_check(!has_failed),
+        }
     }
 
     pub(super) fn json(&self) -> Value {
@@ -68,7 +80,7 @@ impl Review {
         }
         let unreadable = self.report.unreadable.iter().map(|file| {
             output::printable(&format!(
-                "warning: {} was not checked: {}",
+                "error: cannot read {}: {}",
                 file.path.display(),
                 file.reason
             ))

@@ -10,6 +10,7 @@ use super::target::TargetArgs;
 use super::{output, plan};
 use crate::doctor::Setting;
 use crate::failure::{Failure, OnPath, Result, Status};
+use crate::files;
 use crate::image::{self, Base, Engine, EngineKind, Extras};
 use crate::recipe::image::{Platform, Recipe, Variant};
 use crate::runner::{Lock, Log, interrupt};
@@ -71,7 +72,15 @@ impl Args {
         let base =
             Base::choose(&targets, self.target.names_gpus(), self.base.as_deref(), &host.profiles)?;
         let recipe = self.recipe(base, host)?;
-        let notes = self.notes(&recipe, host)?;
+        let mut notes = self.notes(&recipe, host)?;
+        let assumed = recipe
+            .base
+            .jetpack
+            .as_ref()
+            .filter(|_| targets.iter().any(|target| target.l4t.is_none()));
+        notes.extend(assumed.map(|jetpack| {
+            format!("JetPack {jetpack} is only the newest for this GPU; if the board has another, name it with --jetpack")
+        }));
         output::note(&choices(&recipe, &notes));
         let run = recipe.engine.run(&recipe.base, &recipe.tag);
         let mut fields = json!({ "image": described(&recipe), "run": run, "notes": notes });
@@ -86,7 +95,9 @@ impl Args {
             &mut log,
             &Setting::of_targets(&targets),
             &mut Worker::new(host),
-        )?;
+        )
+        // It may hold an index's password.
+        .inspect_err(|_| _ = files::remove_tree(&recipe.context))?;
         if as_json {
             fields["log"] = json!(log.path.to_string_lossy());
             output::json(fields)?;

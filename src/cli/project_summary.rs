@@ -25,7 +25,8 @@ pub(super) struct Summary<'a> {
     /// `None` if nothing was published.
     pub manifest: Option<Manifest>,
     pub review: Review,
-    pub passed: bool,
+    /// What the review gave.
+    pub status: Status,
     pub warnings: Vec<String>,
     pub compilers: &'a Compilers,
     pub verification: Verification,
@@ -33,8 +34,11 @@ pub(super) struct Summary<'a> {
 
 impl Summary<'_> {
     pub(super) fn print(mut self, host: &Host, as_json: bool) -> Result<Status> {
-        let status =
-            if self.passed { build_summary::status_of(&self.verification) } else { Status::FAILED };
+        let status = if self.status == Status::FINE {
+            build_summary::status_of(&self.verification)
+        } else {
+            self.status
+        };
         if as_json {
             output::json(json!({
                 "out": self.manifest.as_ref().map(|_| self.out.to_string_lossy()),
@@ -60,7 +64,11 @@ impl Summary<'_> {
 
     fn outcome(&self, host: &Host) -> String {
         let Some(manifest) = &self.manifest else {
-            return if self.passed { NO_PRODUCT.to_owned() } else { self.failure() };
+            return match self.status {
+                Status::FINE => NO_PRODUCT.to_owned(),
+                Status::FAILED => self.failure(),
+                _ => format!("Not proved, so nothing in {} has changed.", self.out.display()),
+            };
         };
         let names: Vec<_> = manifest.files.keys().map(String::as_str).collect();
         let mut lines = vec![format!("Built {} in {}", names.join(", "), self.out.display())];

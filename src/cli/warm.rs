@@ -63,7 +63,7 @@ impl Args {
 
         output::note(FIRST);
         let mut runs = vec![runner.run(true)?];
-        let (mut entries, mut was_restored) = (PtxEntries::default(), false);
+        let mut entries = PtxEntries::default();
         if runs[0].ending.succeeded() {
             let fresh = runs[0].written(Owner::Cupy).unwrap_or_default();
             entries = assemble_cupy_cache(&self.ptxas, fresh, &proof, host)?;
@@ -75,11 +75,11 @@ impl Args {
                 output::note(
                     "That failed. Running it once more with JIT allowed, to see whether that is why",
                 );
-                let third = runner.run(true)?;
-                was_restored = !third.ending.succeeded() && entries.counts.assembled > 0;
-                runs.push(third);
+                runs.push(runner.run(true)?);
             }
         }
+        let was_restored = entries.counts.assembled > 0
+            && runs.last().is_some_and(|last| last.failure().is_some());
         if was_restored {
             entries.restore()?;
         }

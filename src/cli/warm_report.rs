@@ -53,7 +53,7 @@ pub(super) struct Report<'a> {
     lacking: Vec<Lacking>,
 }
 
-fn recurring(runs: &[Run], cupy: &Counts) -> Vec<Recurring> {
+fn recurring(runs: &[Run], cupy: &Counts, proof: &Proof) -> Vec<Recurring> {
     let [_, second, ..] = runs else { return Vec::new() };
     let Some(last) = runs.last().filter(|last| last.ending.succeeded()) else { return Vec::new() };
     let mut found = Vec::new();
@@ -86,16 +86,28 @@ fn recurring(runs: &[Run], cupy: &Counts) -> Vec<Recurring> {
             "PyCUDA starts nvcc, even to look up a kernel in its cache".to_owned(),
         );
     }
-    if !second.ending.succeeded() || second.refusals > 0 || last.compiled(Owner::Driver) > Some(0) {
-        let why = match (last.compiled(Owner::Driver), cupy.rejected.first()) {
-            (None, _) => format!("{} is set", Owner::Driver.variables().1),
-            (_, Some(said)) => format!("ptxas rejects some of CuPy's PTX: {said}"),
-            _ => {
-                "its cache is too small or cannot be written, or the code changes or is cuFFT's own"
-                    .to_owned()
-            }
-        };
+    let has_evidence = second.refusals > 0 || last.compiled(Owner::Driver) > Some(0);
+    let why = match (last.compiled(Owner::Driver), cupy.rejected.first()) {
+        (None, _) => format!("{} is set", Owner::Driver.variables().1),
+        (_, Some(said)) => format!("ptxas rejects some of CuPy's PTX: {said}"),
+        _ => "its cache is too small or cannot be written, or the code changes or is cuFFT's own"
+            .to_owned(),
+    };
+    if has_evidence {
         add(Owner::Driver, true, format!("the program still needs the driver's JIT: {why}"));
+    } else if !second.ending.succeeded() {
+        let guess = if proof.logs_refusals {
+            "the driver logged no refusal"
+        } else {
+            &format!("if JIT is why, {why}")
+        };
+        add(
+            Owner::Driver,
+            true,
+            format!(
+                "the program may need the driver's JIT: it failed without and passed with it, but {guess}"
+            ),
+        );
     }
     found
 }
@@ -114,21 +126,25 @@ impl<'a> Report<'a> {
             (entries > 0).then_some((owner, dir, entries))
         });
         let lacking = runs.first().map(|first| first.watch.lacking(proof, &host.profiles));
-        let (recurring, lacking) = (recurring(runs, cupy), lacking.unwrap_or_default());
+        let (recurring, lacking) = (recurring(runs, cupy, proof), lacking.unwrap_or_default());
         Self { runs, cupy, was_restored, proof, caches: caches.collect(), recurring, lacking }
     }
 
-    fn was_idle(&self) -> bool {
-        let is_idle = |run: &Run| {
-            run.watch.used_gpu(self.proof) == Some(false)
-                && Owner::ALL.iter().all(|&owner| run.compiled(owner).unwrap_or(0) == 0)
-        };
-        self.runs.iter().all(is_idle)
+    /// Whether any run used the GPU or compiled for it; `None` if that cannot be told.
+    fn used_gpu(&self) -> Option<bool> {
+        let has_compiled =
+            |run: &Run| Owner::ALL.iter().any(|&owner| run.compiled(owner) > Some(0));
+        let used =
+            |run: &Run| if has_compiled(run) { Some(true) } else { run.watch.used_gpu(self.proof) };
+        self.runs.iter().filter_map(used).max()
     }
 
     pub(super) fn status(&self) -> Status {
-        let has_error = self.was_idle() || self.recurring.iter().any(|what| what.is_error);
-        self.runs.last().and_then(Run::failure).unwrap_or(Status::of_check(!has_error))
+        let has_error = self.recurring.iter().any(|what| what.is_error);
+        self.runs.last().and_then(Run::failure).unwrap_or(match self.used_gpu() {
+            None if !has_error => Status::COULD_NOT_RUN,
+            used => Status::of_check(used == Some(true) && !has_error),
+        })
     }
 
     pub(super) fn json(&self) -> Value {
@@ -191,7 +207,8 @@ impl<'a> Report<'a> {
             format!("  {name}: {place} ({variable} moves it)\n    stale with {stale}")
         });
         let heading = "To keep the caches, as in an image, copy these folders:".to_owned();
-        let is_worth_it = !self.caches.is_empty() && self.runs.len() > 1;
+        let is_worth_it = !self.caches.is_empty()
+            && self.runs.last().is_some_and(|last| last.failure().is_none());
         if is_worth_it {
             [heading].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
         } else {
@@ -200,26 +217,25 @@ impl<'a> Report<'a> {
     }
 
     fn verdict(&self) -> String {
-        let mut lines = match self.runs {
-            [.., Run { ending: Ending::TimedOut(_), .. }] => {
-                vec![verify_report::TOO_LONG.to_owned()]
+        let headline = match (self.runs, self.used_gpu()) {
+            ([.., Run { ending: Ending::TimedOut(_), .. }], _) => Some(verify_report::TOO_LONG),
+            ([only], _) if only.failure().is_some() => {
+                Some("FAILED: the program failed, so it was not run again.")
             }
-            [only] if only.failure().is_some() => {
-                vec!["FAILED: the program failed, so it was not run again.".to_owned()]
+            ([.., last], _) if last.failure().is_some() => Some(
+                "FAILED: the program passed only the first time, even with JIT allowed.\n\
+                 hint: it must be able to run twice; piped input, for one, is used up by the first run",
+            ),
+            (_, Some(false)) => Some(verify_report::NO_GPU_USE),
+            (_, None) => {
+                Some("Not proved: nothing was compiled, but the program may not have used the GPU.")
             }
-            [.., last] if last.failure().is_some() => {
-                let restored =
-                    if self.was_restored { ", so CuPy's cache has its PTX back" } else { "" };
-                vec![format!(
-                    "FAILED: the program passed only the first time, even with JIT allowed{restored}."
-                )]
-            }
-            _ if self.was_idle() => vec![verify_report::NO_GPU_USE.to_owned()],
-            _ if self.recurring.is_empty() => {
-                vec!["Warm: the second run compiled nothing.".to_owned()]
-            }
-            _ => Vec::new(),
+            _ => self.recurring.is_empty().then_some("Warm: the second run compiled nothing."),
         };
+        let restored = self
+            .was_restored
+            .then_some("note: the new code is unproved, so CuPy's cache has its PTX back");
+        let mut lines: Vec<_> = headline.into_iter().chain(restored).map(str::to_owned).collect();
         lines.extend(self.recurring.iter().map(|Recurring { is_error, message, .. }| {
             format!("{}: in every run, {message}", if *is_error { "FAILED" } else { "warning" })
         }));

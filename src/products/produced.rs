@@ -1,14 +1,18 @@
 //! Finds the files with code that someone else's build has written, by looking before and after.
 
-use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsString;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
 use std::io::Read;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use gpusetup_fatbin::ContainerHeader;
 use gpusetup_toolchain::Host;
+
+use crate::failure::Result;
+use crate::files;
 
 /// Version control, and what CMake compiles to learn about its compiler.
 const SKIPPED: [&str; 5] =
@@ -28,6 +32,8 @@ pub(crate) struct Places {
     /// Python's. These are large, and pip makes a package's folder anew, so only their entries count.
     sites: Vec<PathBuf>,
     cache: PathBuf,
+    /// Lists what this command made here before.
+    record: PathBuf,
     before: BTreeMap<PathBuf, Stamp>,
 }
 
@@ -48,10 +54,12 @@ impl Places {
         let programs =
             ["python3".as_ref()].into_iter().chain(command.first().map(OsString::as_os_str));
         let sites = programs.flat_map(|program| host.python_sites(program));
+        let identity = format!("{:?} {command:?}", std::env::current_dir().ok());
         let mut places = Self {
             trees: trees.filter(|tree| tree.parent().is_some()).collect(),
             sites: sites.filter_map(|site| host.root.locate(site)).collect(),
             cache: cache.canonicalize().unwrap_or_else(|_| cache.to_owned()),
+            record: cache.join("products").join(files::sha256(identity.as_bytes())),
             before: BTreeMap::new(),
         };
         places.before = places.look();
@@ -61,7 +69,16 @@ impl Places {
     fn look(&self) -> BTreeMap<PathBuf, Stamp> {
         let (mut found, mut seen) = (BTreeMap::new(), HashSet::new());
         for tree in self.trees.iter().filter_map(|tree| tree.canonicalize().ok()) {
-            self.walk(&tree, &mut seen, &mut found);
+            // A build folder is often a link to a larger disk, or that disk itself.
+            let inside = fs::read_dir(&tree)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|_| tree.parent().is_some());
+            let inside = inside.filter_map(|entry| entry.path().canonicalize().ok());
+            let inside: Vec<_> =
+                inside.filter(|dir| dir.is_dir() && !tree.starts_with(dir)).collect();
+            [tree].iter().chain(&inside).for_each(|top| self.walk(top, &mut seen, &mut found));
         }
         let sites = self
             .sites
@@ -99,7 +116,7 @@ impl Places {
         }
     }
 
-    /// The files that are new or changed, and can hold device code.
+    /// The files that can hold device code, and that this run or an earlier one of the command wrote.
     pub(crate) fn written(&self) -> Vec<PathBuf> {
         let (mut files, mut seen) = (BTreeMap::new(), HashSet::new());
         for (path, _) in
@@ -107,7 +124,17 @@ impl Places {
         {
             self.walk(&path, &mut seen, &mut files);
         }
-        files.into_keys().filter(|path| can_hold_code(path)).collect()
+        let earlier = fs::read(&self.record).unwrap_or_default();
+        let earlier = earlier.split(|&byte| byte == 0).map(|path| OsStr::from_bytes(path).into());
+        let all: BTreeSet<PathBuf> = files.into_keys().chain(earlier).collect();
+        all.into_iter().filter(|path| path.is_file() && can_hold_code(path)).collect()
+    }
+
+    /// Keeps the list, so that a command which finds them up to date is judged by them again.
+    pub(crate) fn remember<'a>(&self, products: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let paths = products.filter_map(|path| std::path::absolute(path).ok());
+        let paths: Vec<_> = paths.map(|path| path.into_os_string().into_vec()).collect();
+        files::update(&self.record, &paths.join(&0))
     }
 }
 
@@ -117,5 +144,7 @@ fn can_hold_code(path: &Path) -> bool {
     let has_magic = start == b"\x7fELF" || start == ContainerHeader::SIGNATURE[..4];
     let is_named_so =
         ["a", "whl", "ptx"].iter().any(|ending| path.extension() == Some(ending.as_ref()));
-    was_read && (has_magic || (is_named_so && !start.is_empty()))
+    // A thin archive only names objects, which are found by themselves.
+    let is_hollow = start.iter().all(|&byte| byte == 0) || start == b"!<th";
+    was_read && (has_magic || (is_named_so && !is_hollow))
 }

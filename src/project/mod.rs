@@ -34,6 +34,9 @@ pub(crate) struct Part {
     /// The package of a workspace to build
     #[arg(short, long, value_name = "NAME")]
     pub package: Option<String>,
+    /// Build only this program
+    #[arg(long, value_name = "NAME")]
+    pub bin: Option<String>,
     /// Build this example instead
     #[arg(long, value_name = "NAME")]
     pub example: Option<String>,
@@ -47,7 +50,8 @@ pub(crate) struct Part {
 
 impl Part {
     pub(crate) fn is_whole(&self) -> bool {
-        self.package.is_none() && self.example.is_none() && self.feature_options().is_empty()
+        [&self.package, &self.bin, &self.example].iter().all(|name| name.is_none())
+            && self.feature_options().is_empty()
     }
 
     fn feature_options(&self) -> Vec<String> {
@@ -99,11 +103,25 @@ impl Cargo {
         self.plain(subcommand).args(package).args(self.part.feature_options())
     }
 
+    pub(crate) fn workspace(&self) -> Result<Workspace> {
+        let text = answer(&self.plain("metadata").args(["--format-version=1", "--no-deps"]))?;
+        serde_json::from_str(&text).map_err(|error| {
+            Failure::cannot(format!("`cargo metadata` is not understood: {error}"))
+        })
+    }
+}
+
+/// The folders of a project, in cargo's words.
+#[derive(serde::Deserialize)]
+pub(crate) struct Workspace {
+    workspace_root: PathBuf,
+    pub target_directory: PathBuf,
+}
+
+impl Workspace {
     /// Runs `work`, and then undoes what cargo wrote to a missing or outdated lockfile.
     pub(crate) fn keeping_lockfile<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let root =
-            answer(&self.plain("locate-project").args(["--workspace", "--message-format=plain"]))?;
-        let lockfile = Path::new(root.trim_end_matches('\n')).with_extension("lock");
+        let lockfile = self.workspace_root.join("Cargo.lock");
         let (existed, before) = (lockfile.exists(), fs::read(&lockfile));
         let outcome = work();
         match before {

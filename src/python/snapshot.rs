@@ -247,6 +247,18 @@ mod tests {
     }
 
     #[test]
+    fn a_journal_of_schema_1_opens_whole() {
+        // It stands for what a killed install has left on a user's disk, and never changes.
+        let text = concat!(
+            r#"{"schema":1,"names":["numpy"],"library":"cupy","present":["/s/cupy"],"absent":["/s/cupyx"],"#,
+            r#""destinations":["/s"],"protected":["/usr/s"],"stashes":["/s/~upy"]}"#
+        );
+        let site = tempfile::tempdir().unwrap();
+        files::replace(&site.path().join(FOLDER).join(JOURNAL), text.as_bytes()).unwrap();
+        assert_eq!(serde_json::to_string(&read_journal(site.path()).unwrap()).unwrap(), text);
+    }
+
+    #[test]
     fn a_later_release_that_the_user_installed_goes_whole_and_owners_stay() {
         let dir = tempfile::tempdir().unwrap();
         let [own, _] = taken(dir.path());

@@ -95,6 +95,8 @@ impl Recipe {
             jetpack.as_ref().map(|jetpack| format!("JETPACK={jetpack}")),
             Some(format!("SMS={}", Sm::join(sms.iter().copied(), ","))),
             Some(format!("VARIANT={}", self.variant.name())),
+            (!self.extras.requirements.is_empty()).then(|| "EXTRAS=1".to_owned()),
+            self.base.borrows_cuda.then(|| "HOST_MOUNTS=csv-mounts=all".to_owned()),
         ];
         // JetPack 4's Docker takes this option only in its experimental mode.
         let platform = (self.platform != Platform::HERE)

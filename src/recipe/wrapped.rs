@@ -80,7 +80,10 @@ impl Wrapped {
 
         let mut variables = spelling.for_a_build();
         variables.extend(TOOLKIT_VARIABLES.map(|name| (name, wrapper.dir.clone().into())));
-        variables.extend(["NVCC", "CUDACXX"].map(|name| (name, wrapper.script().into())));
+        // Without the last, CMake's FindCUDA asks the wrapper for the real toolkit and uses that.
+        variables.extend(
+            ["NVCC", "CUDACXX", "CUDA_NVCC_EXECUTABLE"].map(|name| (name, wrapper.script().into())),
+        );
         let host_compiler = nvcc.host_compiler.iter();
         variables.extend(
             host_compiler
@@ -111,7 +114,11 @@ impl Wrapped {
 
     /// The user's command in this setting. Their own options for make come last, and so win.
     pub(crate) fn around(&self, command: Invocation, host: &Host) -> Invocation {
-        let mut make = OsString::from(format!("-j{}", self.jobs));
+        // In parallel, `make clean all` finds all up to date and then removes it.
+        let cleans = command.words().any(|word| {
+            word.to_string_lossy().split_whitespace().any(|part| part.ends_with("clean"))
+        });
+        let mut make = OsString::from(format!("-j{}", if cleans { 1 } else { self.jobs }));
         if let Some(own) = host.env.get("MAKEFLAGS") {
             // Only the first word may go without its dash, as in `ks`.
             let is_letters = own.as_encoded_bytes().split(|&byte| byte == b' ').next();

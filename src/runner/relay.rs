@@ -1,6 +1,8 @@
 //! Runs the user's own command, with its input and output passing through as they are.
 
-use std::io::{self, PipeWriter, Read, Write};
+use std::io::{self, ErrorKind, PipeWriter, Read, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
 
@@ -12,11 +14,15 @@ use crate::invocation::Invocation;
 const CHUNK: usize = 64 << 10;
 const WAITING_CHUNKS: usize = 64;
 
-#[derive(Clone, Copy)]
-enum Stream {
-    Out,
-    Err,
+/// One of our own streams.
+#[derive(Default)]
+struct Stream {
+    is_stdout: bool,
+    /// Once its reader has gone, the command's pipe is closed too, as it would be without gpusetup.
+    is_closed: AtomicBool,
 }
+
+type Chunk = (Arc<Stream>, Vec<u8>);
 
 /// The log gets a copy of both streams. With `keep_stdout_free`, both go to our stderr.
 pub(crate) fn run(
@@ -26,26 +32,27 @@ pub(crate) fn run(
 ) -> Result<Ending> {
     let (mut command, (sender, chunks)) =
         (invocation.command(), mpsc::sync_channel(WAITING_CHUNKS));
-    let pipes = pipe(Stream::Err, sender.clone()).and_then(|stderr| {
+    let pipes = pipe(false, sender.clone()).and_then(|stderr| {
         // Two pipes would change the order of lines that end up in one place.
         let is_shared = keep_stdout_free || have_one_destination();
-        Ok((
-            if is_shared { stderr.try_clone()? } else { pipe(Stream::Out, sender.clone())? },
-            stderr,
-        ))
+        Ok((if is_shared { stderr.try_clone()? } else { pipe(true, sender.clone())? }, stderr))
     });
     drop(sender);
     let (stdout, stderr) = pipes.on_path("run", invocation.program())?;
     command.stdout(stdout).stderr(stderr);
 
     log.begin_command(&invocation.to_string());
-    let mut pass_on = |(stream, bytes): (Stream, Vec<u8>)| {
+    let mut pass_on = |(stream, bytes): Chunk| {
         log.record_bytes(&bytes);
-        // The build matters more than a reader that has gone.
-        match stream {
-            Stream::Out => io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()).ok(),
-            Stream::Err => io::stderr().write_all(&bytes).ok(),
+        let written = if stream.is_stdout {
+            io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())
+        } else {
+            io::stderr().write_all(&bytes)
         };
+        // After any other error, such as a lost terminal, the build matters more.
+        if written.is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            stream.is_closed.store(true, Ordering::Relaxed);
+        }
     };
     let mut running = Running::start(command, invocation, None)?;
     let ending = running.wait(|_| match chunks.recv_timeout(TICK) {
@@ -68,12 +75,14 @@ fn have_one_destination() -> bool {
     matches!(files, [Ok(out), Ok(err)] if (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino))
 }
 
-fn pipe(stream: Stream, sender: SyncSender<(Stream, Vec<u8>)>) -> io::Result<PipeWriter> {
-    let (mut reader, writer) = io::pipe()?;
+fn pipe(is_stdout: bool, sender: SyncSender<Chunk>) -> io::Result<PipeWriter> {
+    let ((mut reader, writer), stream) =
+        (io::pipe()?, Arc::new(Stream { is_stdout, ..Stream::default() }));
     thread::Builder::new().spawn(move || {
         let mut buffer = vec![0; CHUNK];
-        while let Ok(size @ 1..) = reader.read(&mut buffer)
-            && sender.send((stream, buffer[..size].to_vec())).is_ok()
+        while !stream.is_closed.load(Ordering::Relaxed)
+            && let Ok(size @ 1..) = reader.read(&mut buffer)
+            && sender.send((Arc::clone(&stream), buffer[..size].to_vec())).is_ok()
         {}
     })?;
     Ok(writer)

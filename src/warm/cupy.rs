@@ -1,8 +1,10 @@
 //! Replaces the PTX in CuPy's cache with native code for this GPU.
 
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use gpusetup_fatbin::Arch;
 use gpusetup_profiles::{Profiles, Sm};
@@ -38,23 +40,24 @@ impl PtxEntries {
     /// `fresh` are the entries that a run on this GPU has just written.
     pub(crate) fn find(dir: &Path, sm: Sm, fresh: &[PathBuf], profiles: &Profiles) -> Self {
         let mut found = Self::default();
-        // CuPy compiles for the GPU, or for the newest one before it that its compiler knows.
-        let could_be_ours = |made_for: &Sm| {
-            *made_for == sm || (*made_for < sm && profiles.soc_with_sm(*made_for).is_none())
-        };
-        let mut ours = None;
         for path in Owner::Cupy.entries(dir) {
-            let Some(entry) = Entry::read(&path) else {
-                found.counts.of_unknown_form += 1;
-                continue;
-            };
-            ours = ours.max(Some(Sm::new(entry.arch.number)).filter(could_be_ours));
-            found.entries.extend(entry.ptx.map(|_| (path, entry)));
+            match Entry::read(&path) {
+                Some(entry) => found.entries.extend(entry.ptx.map(|_| (path, entry))),
+                None => found.counts.of_unknown_form += 1,
+            }
         }
+        // CuPy compiles for the GPU, or for the newest one before it that it and its compiler know.
+        let made_for = |entry: &Entry| Sm::new(entry.arch.number);
+        let is_tegra = |sm| profiles.soc_with_sm(sm).is_some();
+        let fresh = found.entries.iter().filter(|(path, _)| fresh.contains(path));
+        let fresh: BTreeSet<_> = fresh.map(|(_, entry)| made_for(entry)).collect();
+        let stands_in = |other: Sm| {
+            fresh.contains(&other)
+                || (is_tegra(sm) && !is_tegra(other) && other.major() == sm.major())
+        };
         let all = found.entries.len();
-        found.entries.retain(|(path, entry)| {
-            let made_for = Sm::new(entry.arch.number);
-            Some(made_for) == ours || (made_for <= sm && fresh.contains(path))
+        found.entries.retain(|(_, entry)| {
+            made_for(entry) == sm || (made_for(entry) < sm && stands_in(made_for(entry)))
         });
         found.counts.for_other_gpus = all - found.entries.len();
         found
@@ -98,9 +101,12 @@ impl PtxEntries {
 /// CuPy's entries are private, so one that root wrote would lock their owner out.
 fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let old = fs::metadata(path).on_path("read", path)?;
-    let pending = Pending::new(path, old.mode() & 0o777)?;
+    let pending = Pending::new(path, 0o600)?;
     // Only root may, and for anyone else it is theirs already.
     fchown(pending.file(), Some(old.uid()), Some(old.gid())).ok();
-    io::Write::write_all(&mut pending.file(), content).on_path("write", path)?;
+    let mut file = pending.file();
+    file.set_permissions(old.permissions())
+        .and_then(|()| file.write_all(content))
+        .on_path("write", path)?;
     pending.publish()
 }

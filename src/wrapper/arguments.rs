@@ -16,7 +16,7 @@ const QUERY: &str = "-V --version -h --help -code-ls --list-gpu-code -arch-ls --
 /// These make code for just one architecture.
 const PTX_ONLY: &str = "-ptx --ptx -optix-ir --optix-ir";
 const CUBIN_ONLY: &str = "-cubin --cubin";
-const OBJECT_ONLY: &str = "-c --compile -dc --device-c";
+const UNLINKED: &str = "-c --compile -dc --device-c -fatbin --fatbin";
 const LTO: &str = "-dlto --dlink-time-opt";
 /// Options files may name further ones.
 const MAX_DEPTH: usize = 8;
@@ -91,7 +91,7 @@ impl Arguments {
 
         // nvcc takes -dlto with -gencode only when it links objects.
         let has_source = self.0.iter().any(|item| item.name.as_bytes().ends_with(b".cu"));
-        let keeps_ir = self.has(OBJECT_ONLY)
+        let keeps_ir = self.has(UNLINKED)
             && (self.has(LTO) || asked.iter().any(|word| word.starts_with("lto_")));
         let flags: Vec<_> = match only {
             Some(only) if self.has(PTX_ONLY) => vec![format!("-arch=compute_{only}")],
@@ -99,7 +99,9 @@ impl Arguments {
                 vec![format!("-arch=sm_{only}")]
             }
             _ => {
-                let native = sms.iter().map(|sm| (level(sm), if keeps_ir { "lto" } else { "sm" }));
+                // With both, the link works with -dlto and without.
+                let kinds = if keeps_ir { &["sm", "lto"][..] } else { &["sm"] };
+                let native = sms.iter().flat_map(|sm| kinds.iter().map(|&kind| (level(sm), kind)));
                 let codes = native.chain(ptx.map(|sm| (level(&sm), "compute")));
                 codes
                     .map(|(level, kind)| {
@@ -243,7 +245,7 @@ mod tests {
                 "-dc -dlto -arch=sm_52 a.cu",
                 &[87],
                 None,
-                "-gencode=arch=compute_87,code=lto_87 -dc a.cu",
+                &format!("{ORIN} -gencode=arch=compute_87,code=lto_87 -dc a.cu"),
             ),
             ("-dlto -arch=sm_52 a.o", &[87], None, &format!("{ORIN} -dlto a.o")),
             ("-dlto a.cu", &[87], None, "-arch=sm_87 -dlto a.cu"),

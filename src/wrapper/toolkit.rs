@@ -17,8 +17,7 @@ use crate::invocation::Invocation;
 use crate::pending::Pending;
 
 /// Only these, since Debian's and conda's nvcc lie among all other programs, Python too.
-const TOOLS: [&str; 11] = [
-    "__nvcc_device_query",
+const TOOLS: [&str; 10] = [
     "bin2c",
     "crt",
     "cu++filt",
@@ -58,6 +57,8 @@ impl Wrapper {
         let call = Invocation::internal("nvcc").args([&settings, "--"]);
         files::update(&bin.join(MARK), b"")?;
         write_script(&self.script(), &format!("exec {call} \"$@\""))?;
+        let numbers: Vec<_> = self.sms.iter().map(|sm| sm.number().to_string()).collect();
+        write_script(&bin.join("__nvcc_device_query"), &format!("printf {}", numbers.join(",")))?;
         write_script(&bin.join("nvidia-smi"), &self.nvidia_smi())
     }
 
@@ -65,9 +66,22 @@ impl Wrapper {
     fn nvidia_smi(&self) -> String {
         let levels: Vec<_> = self.sms.iter().map(|&sm| Sm::dotted(sm)).collect();
         format!(
-            r#"case " $* " in *[-\ ]query-gpu[=\ ]compute_cap\ *)
-    case $* in *noheader*) ;; *) echo compute_cap ;; esac
-    printf '%s\n' {}
+            r#"fields=
+for word in "$@"; do
+    case $last in *-query-gpu) fields=$word ;; esac
+    case $word in *-query-gpu=*) fields=${{word#*=}} ;; esac
+    last=$word
+done
+case ,$fields, in *,compute_cap,*)
+    case $* in *noheader*) ;; *) echo "$fields" ;; esac
+    IFS=,
+    for level in {}; do
+        row=
+        for field in $fields; do
+            [ "$field" = compute_cap ] && row="$row, $level" || row="$row, [N/A]"
+        done
+        echo "${{row#, }}"
+    done
     exit
 esac
 IFS=:

@@ -259,8 +259,29 @@ fn what_cannot_be_baked_is_named_and_nothing_is_written() {
     });
     assert_snapshot!(reports.join("\n"));
     assert!(names_in(&sandbox, "out").is_empty());
+    for flags in [&["-no-pie"][..], &["-pie", "-fPIE", "-Wl,-z,pack-relative-relocs"]] {
+        registering(&sandbox.path("second"), &needy, "const void* other = m0;", flags);
+        sandbox.run("bake second -o out/ --arch 72").exits(1).says("cannot move");
+    }
+    sandbox
+        .run("bake object -o out/ --arch 72 --dry-run")
+        .exits(0)
+        .says("# It leaves 1 module of object");
     sandbox.run("bake bin/ptxas -o out/ --arch 72").exits(1).says("holds no device code");
     sandbox.run("bake bin -o out/ --arch 72").exits(2).says("is a folder");
+}
+
+#[test]
+fn what_is_left_in_a_library_that_picks_its_kernels_is_named_too() {
+    let sandbox = Sandbox::with_ptxas("11.8");
+    let modules = ["70", "60"].map(|sm| fatbin(&[], &[ptx(sm, "6.5") + &" ".repeat(2000)]));
+    registering(
+        &sandbox.path("libcufft.so"),
+        &modules,
+        "const void* other = m1;",
+        &["-shared", "-fPIC"],
+    );
+    sandbox.run("bake libcufft.so -o out/ --arch 72").exits(1).says("NOT baked: 1 module");
 }
 
 #[test]
@@ -355,6 +376,8 @@ fn a_damaged_cache_or_a_failed_write_or_a_killed_ptxas_does_no_harm() {
         .run("bake program -o out/ --arch 72")
         .exits(1)
         .says("lack of memory");
+    sandbox.set("BEFORE_PTXAS", "echo 'ptxas fatal   : Memory allocation failure'; exit 255");
+    sandbox.run("bake program -o out/ --arch 72").exits(1).says("lack of memory");
     sandbox.set("BEFORE_PTXAS", "").run("bake program -o second --arch 72").exits(0);
     assert_eq!(read(&sandbox, "second"), read(&sandbox, "first"));
 

@@ -59,9 +59,12 @@ fn every_way_to_reach_nvcc_gets_the_target_and_a_fitting_gxx() {
         nvcc --list-gpu-code
         cat "$CUDA_PATH/include/cuda.h"
         nvidia-smi --query-gpu=compute_cap --format=csv
+        nvidia-smi --format=csv,noheader --query-gpu name,compute_cap
+        __nvcc_device_query; echo
         nvidia-smi -L || echo "no other answer: $?"
         echo "$CUDAARCHS $TORCH_CUDA_ARCH_LIST $CUDA_COMPUTE_CAP $MAKEFLAGS $MAX_JOBS""#;
     assert_snapshot!(build(&sandbox, script).exits(0).transcript());
+    build(&sandbox, r#"echo "$MAKEFLAGS" make clean all"#).says("-j1 -ks");
 }
 
 #[test]
@@ -116,6 +119,8 @@ fn arguments_output_and_failure_pass_through() {
         "{GPUSETUP} build --arch 72 -- sh -c 'for i in 1 2 3; do echo o$i; echo e$i >&2; done' 2>&1"
     );
     run(sandbox.command("sh").args(["-c", &both])).exits(0).says("o1\ne1\no2\ne2\no3\ne3\n");
+    let unread = format!("{GPUSETUP} build --arch 72 -- sh -c 'while :; do echo y; done' | true");
+    run(sandbox.command("sh").args(["-c", &unread])).says("SIGPIPE");
 }
 
 #[test]
@@ -126,13 +131,21 @@ fn what_the_command_wrote_is_inspected_and_nothing_else() {
         fs::read(sandbox.path("home/slow")).unwrap(),
     );
     sandbox.set("VIRTUAL_ENV", "/venv").write("work/.keep", "");
-    let good = build(&sandbox, "mkdir a; cp home/native a/app; cp home/slow a/old.o; touch empty")
-        .exits(0);
+    let good =
+        build(&sandbox, "mkdir a; cp home/native a/app; cp home/native a/part.o; touch empty")
+            .exits(0);
     let bad = build(&sandbox, "cp -p home/slow a/app").exits(1);
     assert_snapshot!(steady(&[good.stderr, bad.stderr].join("\n")));
     build(&sandbox, "true").exits(0).says("no new device code was found");
-    sandbox.write("home/k", ptx("72", "7.4"));
-    build(&sandbox, "cp home/k k.ptx").exits(0).says("asked for 1 file of PTX");
+    sandbox.write("home/fits", ptx("72", "7.4")).write("home/later", ptx("90", "7.4"));
+    build(&sandbox, "cp home/fits k.ptx").exits(0).says("asked for 1 file of PTX");
+    build(&sandbox, "cp home/later k.ptx").exits(1);
+    build(&sandbox, "cp home/native app; cp home/slow loose.o").exits(1).says("loose.o");
+    sandbox.write("home/cut", &fs::read(sandbox.path("home/native")).unwrap()[..999]);
+    build(&sandbox, "cp home/cut cut.so").exits(2).says("Not proved");
+    for _first_and_up_to_date in 0..2 {
+        build(&sandbox, "[ -e once ] || cp home/slow once").exits(1);
+    }
 
     // Outside the current folder: where the command says, and where pip installs.
     let elsewhere = |sandbox: &Sandbox, words: &[&str]| {
@@ -142,6 +155,8 @@ fn what_the_command_wrote_is_inspected_and_nothing_else() {
             .args(["build", "--arch=72", "--"])
             .args(words))
     };
+    std::os::unix::fs::symlink("../a", sandbox.path("work/build")).unwrap();
+    elsewhere(&sandbox, &["sh", "-c", "cp ../home/slow build/linked"]).exits(1).says("a/linked");
     elsewhere(&sandbox, &["install", "-D", "../home/slow", "--target-directory=../new"])
         .exits(1)
         .says("new/slow");

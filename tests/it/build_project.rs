@@ -6,14 +6,17 @@ use insta::assert_snapshot;
 
 use crate::build_command::{steady, with_toolkit};
 use crate::support::Sandbox;
+use crate::support::device_code::ptx;
 
 /// Its tree is `$TREE`, and it "builds" `$HOME/$PRODUCT`. Asking for the tree writes a lockfile.
 const CARGO: &str = r#"
 case $1 in
     -vV) printf 'cargo 1.95.0\nhost: %s\n' "$TRIPLE" ;;
-    locate-project) echo "$PWD/Cargo.toml" ;;
     tree) echo resolved > Cargo.lock; printf '%s\n' 'app v0.1.0 (/my app)|' "$TREE" ;;
-    metadata) cat "$HOME/metadata.json" ;;
+    metadata) case $* in
+        *--no-deps*) printf '{"workspace_root":"%s","target_directory":"t"}' "$PWD" ;;
+        *) cat "$HOME/metadata.json" ;;
+    esac ;;
     build)
         echo "$*; cudarc $CUDARC_CUDA_VERSION, candle $CUDA_COMPUTE_CAP, $GPUSETUP_ARCH, ${NVCC##*/}" > "$HOME/built"
         cp "$HOME/${PRODUCT:-native}" app
@@ -64,7 +67,7 @@ fn a_project_is_built_inspected_and_published() {
     assert_eq!(
         built_with(&sandbox),
         "build --color=never --package=app --features=cuda --release \
-         --message-format=json-render-diagnostics --jobs=2; cudarc , candle 72, sm_72, nvcc\n"
+         --message-format=json-render-diagnostics --jobs=2 --target-dir t/gpusetup/sm_72-cuda11.4; cudarc , candle 72, sm_72, nvcc\n"
     );
     let published = || fs::read(sandbox.path("gpusetup-out/project/app")).unwrap();
     let native = published();
@@ -119,6 +122,7 @@ fn candle_is_patched_in_a_copy_or_said_to_jit() {
     // The toolkit is newer than JetPack 5's driver.
     assert!(built.contains("cudarc 11040"), "{built}");
 
+    sandbox.write("home/candle", ptx("72", "7.4"));
     for (tree, why) in [
         (CANDLE.replace("0.11.1", "0.10.0"), "no patch for candle-kernels 0.10.0, only for 0.11.1"),
         (
@@ -128,7 +132,7 @@ fn candle_is_patched_in_a_copy_or_said_to_jit() {
         (format!("{CANDLE}\ncandle-kernels v0.9.1|"), "more than one candle-kernels"),
     ] {
         let ran =
-            sandbox.set("TREE", tree).set("PRODUCT", "slow").run("build app --arch 72").exits(0);
+            sandbox.set("TREE", tree).set("PRODUCT", "candle").run("build app --arch 72").exits(0);
         assert!(
             ran.stdout.contains("candle will JIT-compile") && ran.stdout.contains(why),
             "{}",
@@ -136,6 +140,7 @@ fn candle_is_patched_in_a_copy_or_said_to_jit() {
         );
         assert!(!built_with(&sandbox).contains("paths"));
     }
+    sandbox.set("PRODUCT", "slow").run("build app --arch 72").exits(1);
 }
 
 #[test]

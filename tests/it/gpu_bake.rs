@@ -26,7 +26,7 @@ fn check(file: &Path, start: impl Fn(&Path) -> Command) {
     assert_eq!(verdict.matches("\nIn /").count(), 1, "{verdict}");
 
     let baked = file.with_extension("baked");
-    println!("{}", run(gpusetup().arg("bake").arg(file).arg("-o").arg(&baked)).exits(0).stdout);
+    run(gpusetup().arg("bake").arg(file).arg("-o").arg(&baked)).exits(0);
     assert_eq!(launch(&mut start(&baked), false).exits(0).stdout, expected);
     run(Command::new("strip").arg(&baked)).exits(0);
     assert_eq!(launch(&mut start(&baked), false).exits(0).stdout, expected);

@@ -52,12 +52,19 @@ fn makefiles_come_out_with_just_the_chosen_code() {
             &["sm_87.cubin"],
         ),
         ("12.6", ORIN, "nvcc", "-rdc=true -dlto --gpu-architecture=sm_52", &["sm_87.cubin"]),
+        (
+            "12.6",
+            ORIN,
+            "nvcc",
+            "-rdc=true -gencode arch=compute_52,code=[sm_52,lto_52]",
+            &["sm_87.cubin"],
+        ),
         // The default g++ is too new for this one.
         ("11.8", "--jetpack 5.1.2", "nvcc", "-ccbin g++", &["sm_72.cubin", "sm_87.cubin"]),
         ("11.8", "--arch 72 --ptx", "nvcc", "-arch=native", &["sm_72.cubin", "sm_72.ptx"]),
     ] {
         let (ran, code) = make(cuda, target, nvcc, flags);
-        ran.exits(0).says("Built 1 file with native code");
+        ran.exits(0).says("has 1 file with native code");
         assert_eq!(code, expected, "{flags}");
     }
     let absolute = toolchain("cuda-12.6/bin/nvcc");
@@ -103,15 +110,27 @@ fn a_cmake_project_with_its_own_list_gets_ours_also_in_a_later_plain_build() {
 
 #[test]
 #[ignore = "slow"]
+fn a_cmake_project_with_the_old_find_cuda_goes_through_the_wrapper() {
+    let dir = sources();
+    let lists = "cmake_minimum_required(VERSION 3.10)\nproject(app CXX)\nfind_package(CUDA REQUIRED)\n\
+        list(APPEND CUDA_NVCC_FLAGS -arch=sm_52)\ncuda_add_executable(app k.cu main.cpp)\n";
+    write(&dir.path().join("CMakeLists.txt"), lists);
+    build(dir.path(), "12.6", &format!("{ORIN} -- sh -c 'cmake -B build && cmake --build build'"))
+        .exits(0);
+    assert_eq!(listed_code(&dir.path().join("build/app")), ["sm_87.cubin"]);
+}
+
+#[test]
+#[ignore = "slow"]
 fn pip_builds_the_published_kmcuda_for_just_the_target() {
     let dir = tempfile::tempdir().unwrap();
     run(&mut shell(
-        "python3 -m venv env && env/bin/pip install -q setuptools wheel 'numpy<2' && mkdir work",
+        "\"$TOOLS/python-3.8/bin/python\" -m venv env && env/bin/pip install -q wheel numpy && mkdir work",
         dir.path(),
     ))
     .exits(0);
-    // It hard-codes sm_61, and its -Werror is from the days of gcc 5.
-    let pip = "env CXXFLAGS=-w ../env/bin/pip install --no-cache-dir --no-build-isolation --no-deps --no-binary libKMCUDA libKMCUDA==6.2.3";
+    // It hard-codes sm_61, and its C++ is from the days of gcc 5 and Python 3.5.
+    let pip = "env CXXFLAGS=-w CMAKE_PREFIX_PATH=\"$VIRTUAL_ENV:$TOOLS/python-3.8\" ../env/bin/pip install --no-cache-dir --no-build-isolation --no-deps --no-binary libKMCUDA libKMCUDA==6.2.3";
     let script = format!(
         ". ../env/bin/activate; \"$GPUSETUP\" build --nvcc \"$TOOLS/cuda-12.6/bin/nvcc\" {ORIN} -- {pip}"
     );

@@ -77,6 +77,29 @@ fn ptx_of_cupy_9_12_and_14_becomes_native_and_all_else_is_left_alone() {
 }
 
 #[test]
+fn ptx_for_an_earlier_gpu_is_ours_only_where_cupy_makes_it_for_this_one() {
+    for (gpu, made_for, is_fresh, assembled) in
+        [(87, "86", false, 2), (87, "75", false, 0), (87, "75", true, 2), (89, "86", false, 0)]
+    {
+        let mut sandbox = xavier();
+        sandbox.set("DRIVER_SM", gpu.to_string()).set("RELEASE", "11.8");
+        for name in ["a", "b"] {
+            sandbox.write(
+                &format!("{CACHE}/{name}.cubin"),
+                entry("sha1sum", ptx(made_for, "7.4").as_bytes()),
+            );
+        }
+        let script = if is_fresh {
+            format!("[ $CUDA_DISABLE_PTX_JIT = 1 ] || touch {CACHE}/a.cubin; ./gpu")
+        } else {
+            "./gpu".into()
+        };
+        let report = sandbox.run_with("warm --json -- sh -c", &[&script]).exits(0).json();
+        assert_eq!(report["cupy_ptx"]["assembled"], assembled, "{made_for} on {gpu}");
+    }
+}
+
+#[test]
 fn what_compiles_in_every_run_is_reported() {
     let mut sandbox = xavier();
     sandbox.write("new", entry("sha1sum", &cubin(72, "11.4"))).write(&format!("{CACHE}/note"), "");
@@ -104,7 +127,7 @@ fn what_compiles_in_every_run_is_reported() {
 
 #[test]
 fn a_program_that_fails_gives_its_status_and_gets_its_ptx_back() {
-    let sandbox = xavier();
+    let mut sandbox = xavier();
     let old = entry("sha1sum", ptx("72", "7.4").as_bytes());
     sandbox.write(&format!("{CACHE}/a.cubin"), &old);
     sandbox.run_with("warm -- sh -c", &["exit 7"]).exits(7).says("was not run again");
@@ -114,11 +137,16 @@ fn a_program_that_fails_gives_its_status_and_gets_its_ptx_back() {
         .exits(9)
         .says("has its PTX back");
     assert_eq!((cached(&sandbox, "a.cubin"), sandbox.ptxas_runs().len()), (old, 1));
+    sandbox
+        .run_with("warm -- sh -c", &["./gpu; exit $CUDA_DISABLE_PTX_JIT"])
+        .exits(1)
+        .says("logged no refusal");
     sandbox.run("warm -- true").exits(1).says("never used the GPU");
     sandbox.run("warm --timeout 0.2 -- sleep 60").exits(1).says("did not end");
     assert_snapshot!(
         sandbox.run_with("warm --dry-run --offline -- python3", &["my app.py"]).exits(0).stdout
     );
+    sandbox.set("DRIVER_NODE", "/dev/null").run("warm -- true").exits(2).says("Not proved");
 }
 
 #[test]

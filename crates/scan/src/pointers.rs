@@ -19,6 +19,7 @@ const MAGIC: [u8; 4] = 0x4662_43b1_u32.to_le_bytes();
 const RELA_SIZE: u64 = size_of::<Rela64<LE>>() as u64;
 const ADDEND: u64 = 16;
 const RELAS_AT_ONCE: u64 = 1 << 14;
+const BYTES_AT_ONCE: usize = 1 << 20;
 
 /// What a record's address field will hold once the file is loaded.
 struct Pointer {
@@ -54,6 +55,7 @@ pub(crate) fn find(input: &dyn Input, elf: &Elf, fatbins: &mut [Fatbin]) -> io::
             None => pinned.extend(address.and_then(holding).map(|(index, _)| index)),
         }
     })?;
+    pinned.extend(stray_words(input, elf, fatbins, &records)?);
     let found = records.into_values().filter_map(|pointer| {
         let (index, within) = holding(pointer.address?)?;
         (within == 0 && !pinned.contains(&index)).then_some((index, pointer.words))
@@ -62,6 +64,46 @@ pub(crate) fn find(input: &dyn Input, elf: &Elf, fatbins: &mut [Fatbin]) -> io::
         fatbins[index].pointers.extend(words);
     }
     Ok(())
+}
+
+/// The fatbins whose address stands in the data outside any record. Only a file with fixed addresses
+/// or with RELR has pointers that no RELA entry shows.
+fn stray_words(
+    input: &dyn Input,
+    elf: &Elf,
+    fatbins: &[Fatbin],
+    records: &BTreeMap<u64, Pointer>,
+) -> io::Result<Vec<usize>> {
+    let is_fixed = elf.header.e_type.get(LE) == elf::ET_EXEC;
+    let has_relr = elf.values(elf::DT_RELR).next().is_some();
+    let index_at = |offset| fatbins.binary_search_by_key(&offset, |fatbin| fatbin.range.start).ok();
+    let starts: BTreeMap<_, _> = (records.values().filter_map(|pointer| pointer.address))
+        .filter_map(|address| Some((address, index_at(elf.offset_of(address)?)?)))
+        .collect();
+    let headers = elf.header.e_phoff.get(LE)
+        ..elf.header.e_phoff.get(LE) + size_of_val(&elf.segments[..]) as u64;
+    let is_data = |offset: &u64| {
+        let after = fatbins.partition_point(|fatbin| fatbin.range.end <= *offset);
+        let is_code = fatbins.get(after).is_some_and(|fatbin| fatbin.range.contains(offset));
+        !(is_code || headers.contains(offset) || records.contains_key(offset))
+    };
+    let mut pinned = Vec::new();
+    for segment in elf
+        .loads()
+        .filter(|load| is_fixed || (has_relr && load.p_flags.get(LE).contains(elf::PF_W)))
+    {
+        let (start, size) = (segment.p_offset.get(LE), segment.p_filesz.get(LE));
+        for chunk in (start - start % 8..start.saturating_add(size)).step_by(BYTES_AT_ONCE) {
+            let bytes =
+                input.up_to(chunk, (start + size - chunk).min(BYTES_AT_ONCE as u64) as usize)?;
+            let words = (chunk..).step_by(8).zip(bytes.as_chunks().0);
+            let hits = words.filter_map(|(offset, word)| {
+                Some((offset, starts.get(&u64::from_le_bytes(*word))?))
+            });
+            pinned.extend(hits.filter(|(offset, _)| is_data(offset)).map(|(_, index)| *index));
+        }
+    }
+    Ok(pinned)
 }
 
 /// Each record, by the offset of its address field.

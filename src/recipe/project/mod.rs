@@ -6,7 +6,7 @@ pub(crate) mod cudarc;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use gpusetup_profiles::Version;
+use gpusetup_profiles::{Cuda, Sm, Version};
 use gpusetup_toolchain::{Choice, Target, variable};
 
 use super::spelling::Spelling;
@@ -53,6 +53,8 @@ pub(crate) struct Recipe<'a> {
     pub compilers: &'a Compilers,
     /// The crates to patch, each with the folder of its source.
     pub patched: Vec<(&'a Crate, PathBuf)>,
+    /// The project's own folder for the files of its builds.
+    pub target_dir: Option<PathBuf>,
     pub ptx: bool,
     pub jobs: usize,
     pub cache: &'a Path,
@@ -64,12 +66,15 @@ pub(crate) struct Recipe<'a> {
 }
 
 impl Recipe<'_> {
-    fn settle_cudarc(&self) -> (Option<String>, Vec<String>) {
-        let toolkit = match self.compilers {
+    fn toolkit(&self) -> Option<Cuda> {
+        match self.compilers {
             Compilers::Toolkit(wrapped) => Some(wrapped.nvcc().cuda),
             Compilers::Own(..) => None,
-        };
-        cudarc::settle(self.graph, self.targets, toolkit, self.cudarc.as_deref())
+        }
+    }
+
+    fn settle_cudarc(&self) -> (Option<String>, Vec<String>) {
+        cudarc::settle(self.graph, self.targets, self.toolkit(), self.cudarc.as_deref())
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {
@@ -88,6 +93,15 @@ impl Recipe<'_> {
         variables.extend(self.profiles.iter().map(|dir| (variable::PROFILES, dir.into())));
         variables.extend(self.settle_cudarc().0.map(|code| (cudarc::VARIABLE, code.into())));
         variables
+    }
+
+    /// One for each kind of code. Most build scripts that run nvcc do not declare it, so cargo would
+    /// keep what they made for another GPU, or in a plain build.
+    fn own_target_dir(&self) -> Option<PathBuf> {
+        let sms = Sm::join(self.targets.iter().map(|target| target.sm), "-");
+        let cuda = self.toolkit().map(|cuda| format!("-cuda{cuda}")).unwrap_or_default();
+        let ptx = if self.ptx { "-ptx" } else { "" };
+        Some(self.target_dir.as_ref()?.join(format!("gpusetup/{sms}{cuda}{ptx}")))
     }
 
     /// What must happen before the build, and the build itself.
@@ -111,6 +125,12 @@ impl Recipe<'_> {
         let cargo = (self.cargo.command(if self.glibc.is_some() { "zigbuild" } else { "build" }))
             .args(["--release", "--message-format=json-render-diagnostics"])
             .arg(format!("--jobs={}", self.jobs))
+            .args(
+                self.own_target_dir()
+                    .iter()
+                    .flat_map(|dir| ["--target-dir".as_ref(), dir.as_os_str()]),
+            )
+            .args(part.bin.iter().map(|name| format!("--bin={name}")))
             .args(part.example.iter().map(|name| format!("--example={name}")))
             .args(self.glibc.iter().map(|glibc| format!("--target={rust_target}.{glibc}")))
             .args(overrides)
