@@ -12,7 +12,6 @@ pub(crate) use graph::{Crate, Graph};
 use crate::failure::{Failure, OnPath, Result};
 use crate::files;
 use crate::invocation::Invocation;
-use crate::runner::interrupt;
 
 const CANDLE_PROGRAM: [(&str, &str); 3] = [
     ("Cargo.toml", include_str!("../../candle/Cargo.toml")),
@@ -136,7 +135,6 @@ impl Workspace {
 /// What a query prints. It may download, so it has no time limit.
 fn answer(query: &Invocation) -> Result<String> {
     let output = query.command().output().on_path("run", query.program())?;
-    interrupt::check()?;
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }

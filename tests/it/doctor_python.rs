@@ -1,7 +1,7 @@
 //! What `gpusetup doctor` reads from a Python environment.
 
 use crate::doctor::ids;
-use crate::support::device_code::{cubin, fatbin, library};
+use crate::support::device_code::{cubin, fatbin, library, ptx};
 use crate::support::{Sandbox, python};
 
 const SITE: &str = "root/venv/lib/python3.10/site-packages";
@@ -107,4 +107,19 @@ fn on_the_running_machine_numpy_is_imported_in_a_child() {
         .exits(1)
         .says("python-deps.numpy-crash");
     sandbox.run("doctor --python nowhere").exits(2).says("is not a Python");
+}
+
+#[test]
+fn the_fix_is_to_bake_where_that_would_cure_the_package() {
+    let sandbox = orin();
+    install(&sandbox, "torch-2.8.0", "cp310", &[], &[]);
+    for (target, is_cured) in [("80", true), ("90", false)] {
+        let code = fatbin(&[], &[ptx(target, "8.5")]);
+        let registered = library(&[(".nv_fatbin", &code), (".nvFatBinSegment", &[0; 24])], &[]);
+        sandbox.write(&format!("{SITE}/torch/lib/core.so"), registered);
+        let text = sandbox.run("doctor --root root --python /venv/bin/python").exits(1).stdout;
+        let file = "/venv/lib/python3.10/site-packages/torch/lib/core.so";
+        let fix = format!("gpusetup bake {file} -o {file}.baked --arch sm_87 --jetpack 6.2 && mv");
+        assert_eq!(text.contains(&fix), is_cured, "{text}");
+    }
 }

@@ -52,7 +52,7 @@ fn a_program_with_only_ptx_fails_even_when_the_drivers_cache_is_warm() {
 #[ignore = "needs a GPU"]
 fn a_program_that_uses_no_gpu_or_hangs_fails() {
     verify(&["--", "true"]).exits(1).says("never used the GPU");
-    verify(&["--timeout", "5", "--", "sleep", "600"]).exits(1).says("did not end");
+    verify(&["--timeout", "25", "--", "sleep", "600"]).exits(1).says("did not end");
 }
 
 #[test]

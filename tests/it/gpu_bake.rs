@@ -80,8 +80,9 @@ const SCRIPT: &str = r#"
 import cupy
 x = cupy.arange(1000, dtype="f4")
 code = "template <int N> __global__ void times(float* x) { x[threadIdx.x] *= N; }"
-module = cupy.RawModule(code=code, name_expressions=["times<3>"])
-module.get_function("times<3>")((1,), (1000,), (x,))
+if tuple(map(int, cupy.__version__.split(".")[:2])) >= (14, 2):  # Earlier ones never cache it.
+    module = cupy.RawModule(code=code, name_expressions=["times<3>"])
+    module.get_function("times<3>")((1,), (1000,), (x,))
 print((x * x - cupy.sin(x)).sum(), cupy.cumsum(x)[-1], (x > 7).nonzero()[0].size)"#;
 
 #[test]

@@ -49,6 +49,21 @@ fn each_jetpack_gets_a_listed_base_all_its_gpus_and_its_run_line() {
 }
 
 #[test]
+fn the_build_is_told_what_its_base_lacks_and_a_guessed_jetpack_is_named() {
+    let plan = |options: &str| {
+        Sandbox::new().run(&format!("image --dry-run {options}")).exits(0).transcript()
+    };
+    let marks = ["HOST_MOUNTS=csv-mounts=all", "EXTRAS=1", "name it with --jetpack"];
+    for (options, expected) in [
+        ("--jetpack 4.6", [true, false, false]),
+        ("--jetpack 6.2 --with torch", [false, true, false]),
+        ("--board orin-nano", [false, false, true]),
+    ] {
+        assert_eq!(marks.map(|mark| plan(options).contains(mark)), expected, "{options}");
+    }
+}
+
+#[test]
 fn on_a_nano_it_builds_once_docker_lends_its_cuda() {
     let sandbox = with_engine("docker");
     sandbox.jetson("root", "tegra210", "32.7.1");
