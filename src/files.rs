@@ -1,7 +1,7 @@
 //! File operations that leave the old state whole when they fail.
 
 use std::fs::{self, File, Permissions};
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -70,6 +70,15 @@ pub(crate) fn all_under(dir: &Path) -> Vec<std::path::PathBuf> {
             _ => vec![entry.path()],
         })
         .collect()
+}
+
+/// The first bytes of a regular file, and zeros for any that cannot be read.
+pub(crate) fn magic(path: &Path) -> [u8; 4] {
+    let mut magic = [0; 4];
+    if path.is_file() {
+        File::open(path).and_then(|mut file| file.read(&mut magic)).ok();
+    }
+    magic
 }
 
 /// The file system itself, for the paths that a Python of this machine gives.

@@ -1,8 +1,7 @@
 //! What the input holds, and what could be done about it. Nothing is written.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use gpusetup_profiles::{Profiles, Sm};
@@ -82,11 +81,7 @@ impl Survey {
             ));
         }
         let files = collect(|report| gpusetup_scan::scan_path(path, report))?;
-        let mut magic = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(4).read_to_end(&mut magic))
-            .on_path("read", path)?;
-        let is_wheel = magic == b"PK\x03\x04";
+        let is_wheel = crate::files::magic(path) == *b"PK\x03\x04";
         if is_wheel {
             Wheel::open(path)?;
         }

@@ -23,6 +23,14 @@ pub(crate) enum Owner {
 impl Owner {
     pub(crate) const ALL: [Self; 3] = [Self::Cupy, Self::Pycuda, Self::Driver];
 
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Cupy => "CuPy",
+            Self::Pycuda => "PyCUDA",
+            Self::Driver => "the driver",
+        }
+    }
+
     /// The variable that moves its cache, and the one that turns it off.
     pub(crate) fn variables(self) -> (&'static str, &'static str) {
         match self {

@@ -25,6 +25,10 @@ use crate::worker::Worker;
 use crate::{inspect, words};
 
 const LIBRARY: &str = "command";
+const NOT_NATIVE: &str = "FAILED: the build has made code that is not native. \
+    Some of it did not go through gpusetup's nvcc, or is embedded as PTX.";
+const NOTHING_NEW: &str = "note: no new device code was found, so nothing was checked. That is as \
+    expected after a step that only configures; otherwise, use `gpusetup inspect PATH` on the result.";
 
 pub(super) fn run(
     words: &[OsString],
@@ -75,9 +79,14 @@ pub(super) fn run(
     if as_json {
         let (out, log) = (out.map(Path::to_string_lossy), log.path.to_string_lossy());
         let manifest = out.is_some().then_some(&manifest);
-        output::json(
-            json!({ "out": out, "log": log, "manifest": manifest, "verification": null, "passed": passed, "inspection": review.json() }),
-        )?;
+        output::json(json!({
+            "out": out,
+            "log": log,
+            "manifest": manifest,
+            "verification": null,
+            "passed": passed,
+            "inspection": review.json(),
+        }))?;
     } else {
         // stdout is the command's.
         let conclusion = conclusion(&review, &wrapped, &loose_ptx, out);
@@ -134,7 +143,7 @@ fn conclusion(
     let mut lines = Vec::new();
     let status = review.status(|_| false);
     if status == Status::FAILED {
-        lines.push("FAILED: the build has made code that is not native. Some of it did not go through gpusetup's nvcc, or is embedded as PTX.".to_owned());
+        lines.push(NOT_NATIVE.to_owned());
         lines.push(format!(
             "hint: if it calls nvcc by a path such as {}, make it use `nvcc` or $NVCC, as in `make NVCC=nvcc`",
             quote(&wrapped.nvcc().path)
@@ -151,7 +160,7 @@ fn conclusion(
         let files = words::count(files.len(), "file");
         lines.push(format!("The build has {files} with native code.{copies} It has NOT run; check it with `gpusetup verify -- PROGRAM`."));
     } else if loose_ptx.is_empty() {
-        lines.push("note: no new device code was found, so nothing was checked. That is as expected after a step that only configures; otherwise, use `gpusetup inspect PATH` on the result.".to_owned());
+        lines.push(NOTHING_NEW.to_owned());
     }
     lines.extend(loose_ptx.first().map(|first| {
         let files = words::count(loose_ptx.len(), "file");

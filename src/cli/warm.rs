@@ -89,7 +89,7 @@ impl Args {
         } else {
             output::text(&report.text())?;
         }
-        Ok(report.status())
+        Ok(report.verdict.status)
     }
 
     fn plan(&self, program: &Invocation) -> Plan {

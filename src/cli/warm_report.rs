@@ -13,103 +13,28 @@ use crate::runner::process::Ending;
 use crate::verify::{Lacking, Proof};
 use crate::warm::Run;
 use crate::warm::cupy::Counts;
+use crate::warm::verdict::{Recurring, Verdict};
 use crate::words::count;
 
-/// How an owner is named, what it makes, and what makes its cache stale.
-fn about(owner: Owner) -> (&'static str, &'static str, &'static str) {
+fn stale_with(owner: Owner) -> &'static str {
     match owner {
-        Owner::Cupy => (
-            "CuPy",
-            "kernel",
-            "another GPU, another CuPy or CUDA, or either of them at another path",
-        ),
-        Owner::Pycuda => ("PyCUDA", "kernel", "another GPU or nvcc, or changed sources or options"),
-        Owner::Driver => (
-            "The driver",
-            "module",
-            "another GPU or driver; it also drops old entries when it outgrows CUDA_CACHE_MAXSIZE",
-        ),
+        Owner::Cupy => "another GPU, another CuPy or CUDA, or either of them at another path",
+        Owner::Pycuda => "another GPU or nvcc, or changed sources or options",
+        Owner::Driver => {
+            "another GPU or driver; it also drops old entries when it outgrows CUDA_CACHE_MAXSIZE"
+        }
     }
 }
 
-/// Something that is compiled in every run.
-#[derive(serde::Serialize)]
-struct Recurring {
-    by: Owner,
-    /// Whether it fails the command.
-    is_error: bool,
-    message: String,
-}
-
 pub(super) struct Report<'a> {
-    /// The first, and if that passed the one with JIT off, and if that failed one more.
     runs: &'a [Run],
     cupy: &'a Counts,
     was_restored: bool,
     proof: &'a Proof,
     /// Each cache that holds something, with the number of its entries.
     caches: Vec<(Owner, PathBuf, usize)>,
-    recurring: Vec<Recurring>,
+    pub verdict: Verdict,
     lacking: Vec<Lacking>,
-}
-
-fn recurring(runs: &[Run], cupy: &Counts, proof: &Proof) -> Vec<Recurring> {
-    let [_, second, ..] = runs else { return Vec::new() };
-    let Some(last) = runs.last().filter(|last| last.ending.succeeded()) else { return Vec::new() };
-    let mut found = Vec::new();
-    let mut add = |by, is_error, message: String| found.push(Recurring { by, is_error, message });
-    for (owner, module) in [(Owner::Cupy, "/cupy/"), (Owner::Pycuda, "/pycuda/")] {
-        let (name, noun, _) = about(owner);
-        match last.compiled(owner) {
-            None if last.watch.has_loaded(module) => {
-                add(
-                    owner,
-                    false,
-                    format!("{name} compiles everything, since {} is set", owner.variables().1),
-                );
-            }
-            Some(kernels @ 1..) => add(
-                owner,
-                false,
-                format!(
-                    "{name} compiles {}: those whose source changes, or that it does not read from its cache",
-                    count(kernels, noun)
-                ),
-            ),
-            _ => {}
-        }
-    }
-    if last.watch.has_loaded("/pycuda/") && last.watch.has_loaded("/nvcc") {
-        add(
-            Owner::Pycuda,
-            false,
-            "PyCUDA starts nvcc, even to look up a kernel in its cache".to_owned(),
-        );
-    }
-    let has_evidence = second.refusals > 0 || last.compiled(Owner::Driver) > Some(0);
-    let why = match (last.compiled(Owner::Driver), cupy.rejected.first()) {
-        (None, _) => format!("{} is set", Owner::Driver.variables().1),
-        (_, Some(said)) => format!("ptxas rejects some of CuPy's PTX: {said}"),
-        _ => "its cache is too small or cannot be written, or the code changes or is cuFFT's own"
-            .to_owned(),
-    };
-    if has_evidence {
-        add(Owner::Driver, true, format!("the program still needs the driver's JIT: {why}"));
-    } else if !second.ending.succeeded() {
-        let guess = if proof.logs_refusals {
-            "the driver logged no refusal"
-        } else {
-            &format!("if JIT is why, {why}")
-        };
-        add(
-            Owner::Driver,
-            true,
-            format!(
-                "the program may need the driver's JIT: it failed without and passed with it, but {guess}"
-            ),
-        );
-    }
-    found
 }
 
 impl<'a> Report<'a> {
@@ -126,25 +51,8 @@ impl<'a> Report<'a> {
             (entries > 0).then_some((owner, dir, entries))
         });
         let lacking = runs.first().map(|first| first.watch.lacking(proof, &host.profiles));
-        let (recurring, lacking) = (recurring(runs, cupy, proof), lacking.unwrap_or_default());
-        Self { runs, cupy, was_restored, proof, caches: caches.collect(), recurring, lacking }
-    }
-
-    /// Whether any run used the GPU or compiled for it; `None` if that cannot be told.
-    fn used_gpu(&self) -> Option<bool> {
-        let has_compiled =
-            |run: &Run| Owner::ALL.iter().any(|&owner| run.compiled(owner) > Some(0));
-        let used =
-            |run: &Run| if has_compiled(run) { Some(true) } else { run.watch.used_gpu(self.proof) };
-        self.runs.iter().filter_map(used).max()
-    }
-
-    pub(super) fn status(&self) -> Status {
-        let has_error = self.recurring.iter().any(|what| what.is_error);
-        self.runs.last().and_then(Run::failure).unwrap_or(match self.used_gpu() {
-            None if !has_error => Status::COULD_NOT_RUN,
-            used => Status::of_check(used == Some(true) && !has_error),
-        })
+        let (verdict, lacking) = (Verdict::of(runs, cupy, proof), lacking.unwrap_or_default());
+        Self { runs, cupy, was_restored, proof, caches: caches.collect(), verdict, lacking }
     }
 
     pub(super) fn json(&self) -> Value {
@@ -164,14 +72,14 @@ impl<'a> Report<'a> {
                 "path": dir.to_string_lossy(),
                 "variable": owner.variables().0,
                 "entries": entries,
-                "stale_with": about(*owner).2,
+                "stale_with": stale_with(*owner),
             })
         };
         let fields = json!({
-            "passed": self.status() == Status::FINE,
+            "passed": self.verdict.status == Status::FINE,
             "runs": self.runs.iter().map(run).collect::<Value>(),
             "cupy_ptx": self.cupy,
-            "still_compiles": self.recurring,
+            "still_compiles": self.verdict.recurring,
             "lacking": self.lacking,
             "caches": self.caches.iter().map(cache).collect::<Value>(),
         });
@@ -195,14 +103,14 @@ impl<'a> Report<'a> {
         if !entries.is_empty() {
             rows.insert(1, row("CuPy's PTX", entries.join("; ")));
         }
-        let mut parts = vec![output::table(&rows), self.places(), self.verdict()];
+        let mut parts = vec![output::table(&rows), self.places(), self.conclusion()];
         parts.retain(|part| !part.is_empty());
         parts.join("\n\n")
     }
 
     fn places(&self) -> String {
         let lines = self.caches.iter().map(|(owner, dir, _)| {
-            let ((name, _, stale), variable) = (about(*owner), owner.variables().0);
+            let (name, stale, variable) = (owner.name(), stale_with(*owner), owner.variables().0);
             let place = output::printable(&dir.to_string_lossy());
             format!("  {name}: {place} ({variable} moves it)\n    stale with {stale}")
         });
@@ -216,8 +124,8 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn verdict(&self) -> String {
-        let headline = match (self.runs, self.used_gpu()) {
+    fn conclusion(&self) -> String {
+        let headline = match (self.runs, self.verdict.used_gpu) {
             ([.., Run { ending: Ending::TimedOut(_), .. }], _) => Some(verify_report::TOO_LONG),
             ([only], _) if only.failure().is_some() => {
                 Some("FAILED: the program failed, so it was not run again.")
@@ -230,15 +138,21 @@ impl<'a> Report<'a> {
             (_, None) => {
                 Some("Not proved: nothing was compiled, but the program may not have used the GPU.")
             }
-            _ => self.recurring.is_empty().then_some("Warm: the second run compiled nothing."),
+            _ => self
+                .verdict
+                .recurring
+                .is_empty()
+                .then_some("Warm: the second run compiled nothing."),
         };
         let restored = self
             .was_restored
             .then_some("note: the new code is unproved, so CuPy's cache has its PTX back");
         let mut lines: Vec<_> = headline.into_iter().chain(restored).map(str::to_owned).collect();
-        lines.extend(self.recurring.iter().map(|Recurring { is_error, message, .. }| {
-            format!("{}: in every run, {message}", if *is_error { "FAILED" } else { "warning" })
-        }));
+        lines.extend(self.verdict.recurring.iter().map(
+            |Recurring { is_error, message, .. }| {
+                format!("{}: in every run, {message}", if *is_error { "FAILED" } else { "warning" })
+            },
+        ));
         lines.extend(self.lacking.iter().map(verify_report::lacking_text));
         lines.join("\n")
     }
@@ -246,9 +160,9 @@ impl<'a> Report<'a> {
 
 fn summary(run: &Run) -> String {
     let compiled = Owner::ALL.into_iter().filter_map(|owner| {
-        let (name, noun, _) = about(owner);
+        let noun = if owner == Owner::Driver { "module" } else { "kernel" };
         let number = run.compiled(owner).filter(|number| *number > 0)?;
-        Some(format!("; {} compiled {}", name.replace("The", "the"), count(number, noun)))
+        Some(format!("; {} compiled {}", owner.name(), count(number, noun)))
     });
     let failed = run.failure().map(|_| format!("; it {}", run.ending));
     [time(run.time.as_secs_f64())].into_iter().chain(failed).chain(compiled).collect()

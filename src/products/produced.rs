@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File, Metadata};
-use std::io::Read;
+use std::fs::{self, Metadata};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -127,7 +126,7 @@ impl Places {
         let earlier = fs::read(&self.record).unwrap_or_default();
         let earlier = earlier.split(|&byte| byte == 0).map(|path| OsStr::from_bytes(path).into());
         let all: BTreeSet<PathBuf> = files.into_keys().chain(earlier).collect();
-        all.into_iter().filter(|path| path.is_file() && can_hold_code(path)).collect()
+        all.into_iter().filter(|path| can_hold_code(path)).collect()
     }
 
     /// Keeps the list, so that a command which finds them up to date is judged by them again.
@@ -139,12 +138,10 @@ impl Places {
 }
 
 fn can_hold_code(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let was_read = File::open(path).and_then(|file| file.take(4).read_to_end(&mut start)).is_ok();
-    let has_magic = start == b"\x7fELF" || start == ContainerHeader::SIGNATURE[..4];
+    let magic = files::magic(path);
+    let has_magic = magic == *b"\x7fELF" || magic == ContainerHeader::SIGNATURE[..4];
     let is_named_so =
         ["a", "whl", "ptx"].iter().any(|ending| path.extension() == Some(ending.as_ref()));
     // A thin archive only names objects, which are found by themselves.
-    let is_hollow = start.iter().all(|&byte| byte == 0) || start == b"!<th";
-    was_read && (has_magic || (is_named_so && !is_hollow))
+    has_magic || (is_named_so && ![[0; 4], *b"!<th"].contains(&magic))
 }

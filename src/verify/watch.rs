@@ -8,6 +8,7 @@ use gpusetup_profiles::Profiles;
 use serde::Serialize;
 
 use super::Proof;
+use crate::files;
 use crate::gpu::contact::{self, Contact};
 use crate::inspect::{self, Verdict, baking};
 
@@ -20,7 +21,7 @@ const NVIDIAS_OWN: [&str; 6] =
 #[derive(Debug, Default)]
 pub(crate) struct Watch {
     contact: Contact,
-    /// The programs and libraries of every process.
+    /// What any process has mapped: its program, its libraries, and perhaps data.
     files: BTreeSet<PathBuf>,
     last_look: Option<Instant>,
 }
@@ -44,7 +45,7 @@ impl Watch {
             self.last_look = Some(Instant::now());
             for pid in pids {
                 self.files.extend(
-                    contact::mappings(pid).lines().filter_map(code_file).map(PathBuf::from),
+                    contact::mappings(pid).lines().filter_map(mapped_file).map(PathBuf::from),
                 );
             }
         }
@@ -64,7 +65,12 @@ impl Watch {
     pub(crate) fn lacking(&self, proof: &Proof, profiles: &Profiles) -> Vec<Lacking> {
         let is_nvidias =
             |file: &Path| NVIDIAS_OWN.iter().any(|name| inspect::file_name(file).starts_with(name));
-        let paths: Vec<_> = self.files.iter().filter(|file| !is_nvidias(file)).cloned().collect();
+        let paths: Vec<_> = self
+            .files
+            .iter()
+            .filter(|file| !is_nvidias(file) && files::magic(file) == *b"\x7fELF")
+            .cloned()
+            .collect();
         let targets = [proof.target()];
         let lacking =
             inspect::inspect(&paths, &targets, profiles).files.into_iter().filter_map(|file| {
@@ -79,8 +85,7 @@ impl Watch {
     }
 }
 
-/// The file in a line of `/proc/PID/maps`, if it is mapped to be run.
-fn code_file(line: &str) -> Option<&str> {
-    let is_code = line.split(' ').nth(1)?.contains('x');
-    Some(&line[line.find('/')?..]).filter(|path| is_code && !path.starts_with("/dev/"))
+/// The file in a line of `/proc/PID/maps`. Under qemu no code is marked as executable there.
+fn mapped_file(line: &str) -> Option<&str> {
+    Some(&line[line.find('/')?..]).filter(|path| !path.starts_with("/dev/"))
 }

@@ -1,6 +1,7 @@
 //! Runs a program with its own caches, and sees what it compiles.
 
 pub(crate) mod cupy;
+pub(crate) mod verdict;
 
 use std::path::PathBuf;
 use std::process::Stdio;

@@ -91,7 +91,11 @@ fn a_program_passes_only_if_it_uses_the_gpu() {
     assert_snapshot!(sandbox.run("verify -- ./program").transcript());
     sandbox.run_with("verify -- sh -c", &["./program; true"]).exits(0);
     sandbox.run("verify -- true").exits(1).says("never used the GPU");
-    sandbox.run("verify -- ./missing").exits(2).says("cannot run ./missing");
+}
+
+#[test]
+fn a_missing_program_cannot_run() {
+    xavier().run("verify -- ./missing").exits(2).says("cannot run ./missing");
 }
 
 #[test]
