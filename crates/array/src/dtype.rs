@@ -109,6 +109,9 @@ impl DType {
     /// `numpy.promote_types` gives it.
     #[must_use]
     pub fn promote(self, other: Self) -> Self {
+        if self == other || self == Self::Bool {
+            return other;
+        }
         let holds_both = |wide: &Self| wide.holds(self) && wide.holds(other);
         Self::ALL.into_iter().find(holds_both).unwrap_or(Self::Complex128)
     }

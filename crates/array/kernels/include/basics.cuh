@@ -8,7 +8,7 @@ typedef unsigned long long u64;
 typedef int i32;
 typedef long long i64;
 
-// The size of every block. A thread has at most 255 registers, so any kernel fits the 32,768 that
+// The size of the largest block. A thread has at most 255 registers, so any kernel fits the 32,768 that
 // sm_53 and sm_62 give a block.
 enum { THREADS = 128, WARP = 32 };
 #define WHOLE_WARP 0xffffffffu

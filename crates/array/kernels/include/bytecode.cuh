@@ -4,46 +4,48 @@
 #include "basics.cuh"
 
 enum Limit {
-    GROUPS = 4,
     REGISTERS = 6,
     MAX_INPUTS = 8,
     MAX_CONSTANTS = 16,
-    MAX_INSTRUCTIONS = 64,
+    MAX_INSTRUCTIONS = 193,
     MAX_TERMS = 7,
-    OPERATIONS = 56,
-    CONDITION = 254,
-    NONE = 255,
+    WIDENINGS = 6,
+    TWO_SIDED = 22,
+    OPCODES_IN_CLASS = 75,
 };
 
 // How an instruction reads the bits of a lane. bool, u8 and u16 are held as I32.
 enum Class { I32, F32, I64, F64, C64, C128 };
 
-// Where a value comes from. Keep leaves it alone, and Hold is the last result. Load reads any
-// input; those after it are faster, and read one element size and access in a plain span.
-enum Fetch {
-    Keep, Hold, Recall, Constant, Load,
-    Packed1, Packed2, Packed4, Packed8, Packed16,
-    Repeated1, Repeated2, Repeated4, Repeated8, Repeated16,
+// What an instruction does. `On` applies an operation to the accumulator, alone or with a scalar:
+// one value for all lanes. `With` applies it with a second value. The common ones are tested first.
+enum Action {
+    OnConstant, OnRepeated, WithPacked, WithRegister, WithConstant, WithAny,
+    LoadPacked, Stop, Save, Recall, LoadAny,
 };
 
 // What is done to an input as it is read.
 enum Widening { Same, I32ToF32, I32ToI64, I32ToF64, F32ToF64, I64ToF64 };
 
-// Copy does nothing, and Select keeps the accumulator in the lanes whose condition is set.
+// Those up to ToComplex have two sides, and those up to Divide also take a real scalar as one.
+// A comparison and NonZero give no value, but a new condition. Truth uses that up to give 0 or 1, and
+// Select to give its left side where it holds. Copy gives the scalar.
 enum Operation {
-    Copy, Select,
-    And, Or, Xor, ShiftLeft, ShiftRight,
-    Add, Subtract, Multiply, Negate, Abs, Sign, Minimum, Maximum,
-    Equal, NotEqual, Less, LessEqual, NonZero,
-    ToI32, ToI64, ToF32, ToF64,
-    FloorDivide, Remainder, Power,
-    Divide, AbsSquared, Sqrt, Exp, Log, Sin, Cos, Tan, Sinh, Cosh, Tanh,
-    Log2, Log10, Arcsin, Arccos, Arctan, Arctan2, Hypot,
-    Floor, Ceil, Round, Trunc,
-    ToComplex, Imag, Conj,
+    Select, Add, Subtract, Multiply, Equal, NotEqual, Less, LessEqual, Minimum, Maximum,
+    And, Or, Xor, Divide,
+    Power, FloorDivide, Remainder, Arctan2, Hypot, ShiftLeft, ShiftRight, ToComplex,
+    Sqrt, Exp, Log, Sin, Cos, Tan, Sinh, Cosh, Tanh, Log2, Log10, Arcsin, Arccos, Arctan,
+    Negate, Abs, AbsSquared, Sign, NonZero, ToI32, ToI64, ToF32, ToF64,
+    Floor, Ceil, Round, Trunc, Imag, Conj, Truth, Copy,
 };
 
-#define OPCODE(klass, operation) (klass * OPERATIONS + operation)
+// The side of an operation on which the accumulator stands. With one that commutes, it is Left.
+enum Side { Left, Right };
+
+#define OPCODE(klass, operation, side) \
+    (klass * OPCODES_IN_CLASS + (operation < TWO_SIDED ? 2 * operation + side : TWO_SIDED + operation))
+#define PACKING(size, widening) \
+    ((size == 1 ? 0 : size == 2 ? 1 : size == 4 ? 2 : size == 8 ? 3 : 4) * WIDENINGS + widening)
 
 // Where the lanes of one group lie in memory: side by side and aligned, all at one element, or
 // anywhere.
@@ -61,6 +63,8 @@ struct Divisor {
 struct Term {
     Divisor divisor;
     i32 weight;
+
+    INLINE u32 at(u32 index) const { return divisor.into(index) * (u32)weight; }
 };
 
 // Element `index` of the launch lies at offset `index * step + sum of terms`, in elements. With an
@@ -72,22 +76,32 @@ struct Operand {
     i32 step;
     u32 term_count;
     Term terms[MAX_TERMS];
-    // Whether no tile reaches across a step of any term, and `access` is not Scattered.
+    // Whether the walk has whole tiles, and each of them is Packed or Repeated as a whole.
     u32 is_plain;
 };
 
-// `fetch` is given for any span and for a plain one. `number` is that of a register, a constant or
-// an input.
-struct Source {
-    u8 fetch[2];
-    u8 number, widening;
+struct alignas(8) Instruction {
+    u32 opcode;
+    // Four bytes, with the action on top so that testing it takes no shift.
+    u32 details;
+
+    INLINE bool is_up_to(Action last) const { return details < (last + 1u) << 24; }
+    // That of a register, an input, a constant or an Early.
+    INLINE u32 number() { return byte(0); }
+    INLINE u32 widening() { return byte(1); }
+    INLINE u32 packing() { return byte(2); }
+
+    INLINE u32 byte(int n) {
+        // Or the compiler takes every instruction apart in full before it tests the action.
+        asm volatile("" : "+r"(details));
+        return __byte_perm(details, 0, 0x4440 + n);
+    }
 };
 
-// Fills the operand and then the accumulator, and applies `opcode` to them. The result is the new
-// accumulator, and goes to register `save` too; or for CONDITION, to the lanes' conditions.
-struct alignas(4) Instruction {
-    Source operand, accumulator;
-    u16 opcode, save;
+// A plain input that is read before the program starts: a repeated one for OnRepeated, and a packed
+// one into the cache.
+struct Early {
+    u8 input, widening;
 };
 
 // How threads share the elements; src/engine/walk.rs explains it.
@@ -100,19 +114,22 @@ struct Walk {
     u32 steps;
     u32 chunks;
     u32 folds;
+    // Where a row's last tile starts at the latest.
+    u32 last_column;
 };
 
 struct Program {
     Walk walk;
-    u32 instruction_count;
-    // The opcode that combines the values of a reduction, or Copy, and where it keeps their total.
+    // The opcode that combines the values of a reduction, or 0, and where it keeps their total.
     u32 reduction;
     u32 total_register;
     u32 identity[4];
+    u32 early_count;
+    Early early[MAX_INPUTS];
     Operand output;
     Operand inputs[MAX_INPUTS];
-    u32 constants[MAX_CONSTANTS][4];
+    u64 constants[MAX_CONSTANTS][2];
     Instruction instructions[MAX_INSTRUCTIONS];
 };
 
-static_assert(sizeof(Program) == 2096, "Program must match src/engine/bytecode.rs");
+static_assert(sizeof(Program) == 2896, "Program must match src/engine/bytecode.rs");

@@ -3,25 +3,25 @@
 #include "integer_functions.cuh"
 #include "trigonometry.cuh"
 
-#define UNARY(name, function) \
+#define OF_ONE(name, function) \
     template <class T> OUT_OF_LINE T name(T a) { return function(a); }
-#define BINARY(name, function) \
+#define OF_TWO(name, function) \
     template <class T> OUT_OF_LINE T name(T a, T b) { return function(a, b); }
 
-UNARY(binary_logarithm, log2)
-UNARY(decimal_logarithm, log10)
-UNARY(arcsine, asin)
-UNARY(arccosine, acos)
-UNARY(arctangent, atan)
-UNARY(hyperbolic_sine, sinh)
-UNARY(hyperbolic_cosine, cosh)
-UNARY(hyperbolic_tangent, tanh)
-BINARY(arctangent, atan2)
-BINARY(hypotenuse, hypot)
-BINARY(power, pow)
+OF_ONE(binary_logarithm, log2)
+OF_ONE(decimal_logarithm, log10)
+OF_ONE(arcsine, asin)
+OF_ONE(arccosine, acos)
+OF_ONE(arctangent, atan)
+OF_ONE(hyperbolic_sine, sinh)
+OF_ONE(hyperbolic_cosine, cosh)
+OF_ONE(hyperbolic_tangent, tanh)
+OF_TWO(arctangent, atan2)
+OF_TWO(hypotenuse, hypot)
+OF_TWO(power, pow)
 
-#undef UNARY
-#undef BINARY
+#undef OF_ONE
+#undef OF_TWO
 
 INLINE float exponential(float a) { return expf(a); }
 INLINE float logarithm(float a) { return logf(a); }

@@ -3,13 +3,16 @@
 #include "bytecode.cuh"
 #include "complex.cuh"
 
-// Each module picks its interpreter. All have registers of GROUPS times 16 bytes.
+// Each module picks its interpreter, and with it the words in a lane and the groups in a register.
 #if defined(INTERPRETER_32)
 #define WORDS 1
+#define GROUPS 4
 #elif defined(INTERPRETER_64)
 #define WORDS 2
+#define GROUPS 8
 #elif defined(INTERPRETER_COMPLEX)
 #define WORDS 4
+#define GROUPS 4
 #endif
 
 #if WORDS >= 2
@@ -26,58 +29,111 @@
 // The lanes of a group are neighbours in the array, so that one access can move them all.
 enum { GROUP = 4 / WORDS, LANES = GROUPS * GROUP };
 
+#if WORDS == 1
+struct Lane {
+    u32 bits;
+
+    INLINE u32 word(int) const { return bits; }
+    INLINE void set_word(int, u32 value) { bits = value; }
+};
+#else
+// Declared as separate words, the lanes would be copied into pairs and back in every operation.
+struct Lane {
+    double pairs[WORDS / 2];
+
+    INLINE u32 word(int n) const {
+        return n % 2 ? __double2hiint(pairs[n / 2]) : __double2loint(pairs[n / 2]);
+    }
+    INLINE void set_word(int n, u32 value) {
+        pairs[n / 2] = __hiloint2double(n % 2 ? value : word(n + 1), n % 2 ? word(n - 1) : value);
+    }
+};
+#endif
+
 struct Register {
-    u32 words[LANES * WORDS];
+    Lane lanes[LANES];
+
+    INLINE Lane& operator[](int lane) { return lanes[lane]; }
+    INLINE const Lane& operator[](int lane) const { return lanes[lane]; }
 };
 
+// Reads and writes part `n` of a lane, of which only a complex number has two.
 template <class T> struct Bits;
 
 template <> struct Bits<i32> {
-    static INLINE i32 read(const u32* words) { return (i32)words[0]; }
-    static INLINE void write(u32* words, i32 value) { words[0] = (u32)value; }
+    static INLINE i32 read(const Lane& lane, int n) { return (i32)lane.word(n); }
+    static INLINE void write(Lane& lane, int n, i32 value) { lane.set_word(n, (u32)value); }
 };
 
 template <> struct Bits<float> {
-    static INLINE float read(const u32* words) { return __uint_as_float(words[0]); }
-    static INLINE void write(u32* words, float value) { words[0] = __float_as_uint(value); }
+    static INLINE float read(const Lane& lane, int n) { return __uint_as_float(lane.word(n)); }
+    static INLINE void write(Lane& lane, int n, float value) {
+        lane.set_word(n, __float_as_uint(value));
+    }
 };
 
+#if WORDS >= 2
 template <> struct Bits<i64> {
-    static INLINE i64 read(const u32* words) { return (i64)((u64)words[1] << 32 | words[0]); }
-    static INLINE void write(u32* words, i64 value) {
-        words[0] = (u32)value;
-        words[1] = (u32)((u64)value >> 32);
+    static INLINE i64 read(const Lane& lane, int n) { return __double_as_longlong(lane.pairs[n]); }
+    static INLINE void write(Lane& lane, int n, i64 value) {
+        lane.pairs[n] = __longlong_as_double(value);
     }
 };
 
 template <> struct Bits<double> {
-    static INLINE double read(const u32* words) {
-        return __hiloint2double((i32)words[1], (i32)words[0]);
-    }
-    static INLINE void write(u32* words, double value) {
-        words[0] = (u32)__double2loint(value);
-        words[1] = (u32)__double2hiint(value);
-    }
+    static INLINE double read(const Lane& lane, int n) { return lane.pairs[n]; }
+    static INLINE void write(Lane& lane, int n, double value) { lane.pairs[n] = value; }
 };
+#endif
 
 template <class T> struct Bits<Complex<T>> {
-    static INLINE Complex<T> read(const u32* words) {
-        return {Bits<T>::read(words), Bits<T>::read(words + sizeof(T) / 4)};
+    static INLINE Complex<T> read(const Lane& lane, int) {
+        return {Bits<T>::read(lane, 0), Bits<T>::read(lane, 1)};
     }
-    static INLINE void write(u32* words, Complex<T> value) {
-        Bits<T>::write(words, value.re);
-        Bits<T>::write(words + sizeof(T) / 4, value.im);
+    static INLINE void write(Lane& lane, int, Complex<T> value) {
+        Bits<T>::write(lane, 0, value.re);
+        Bits<T>::write(lane, 1, value.im);
     }
 };
 
-template <class T> INLINE T get(const Register& from, int lane) {
-    return Bits<T>::read(from.words + lane * WORDS);
+template <class T> INLINE T get(const Lane& from) { return Bits<T>::read(from, 0); }
+template <class T> INLINE void set(Lane& to, T value) { Bits<T>::write(to, 0, value); }
+
+// Replaces the first COUNT words.
+template <int COUNT = WORDS> INLINE void set_words(Lane& to, const u32* words) {
+    if (COUNT == 1) to.set_word(0, words[0]);
+#if WORDS >= 2
+    UNROLLED(n, COUNT / 2) to.pairs[n] = __hiloint2double(words[2 * n + 1], words[2 * n]);
+#endif
 }
 
-template <class T> INLINE void set(Register& to, int lane, T value) {
-    Bits<T>::write(to.words + lane * WORDS, value);
+INLINE Lane lane_of(i32 value) {
+    Lane lane = {};
+    set(lane, value);
+    return lane;
 }
 
-INLINE void set_words(Register& to, int lane, const u32* words) {
-    UNROLLED(word, WORDS) to.words[lane * WORDS + word] = words[word];
+INLINE Register spread(Lane scalar) {
+    Register all;
+    UNROLLED(lane, LANES) all[lane] = scalar;
+    return all;
+}
+
+// A long function is called for one lane after another. 64-bit lanes wait for that in local memory:
+// beside the function's own registers, they would push the interpreter's state out instead.
+#if WORDS == 2
+#define IN_TURN(lane) _Pragma("unroll 1") for (int lane = 0; lane < LANES; ++lane)
+#else
+#define IN_TURN(lane) UNROLLED(lane, LANES)
+#endif
+
+template <class T, class Function> INLINE Register lane_by_lane(Register values, Function function) {
+    IN_TURN(lane) set(values[lane], function(get<T>(values[lane])));
+    return values;
+}
+
+template <class T, class Function>
+INLINE Register lane_by_lane(Register left, Register right, Function function) {
+    IN_TURN(lane) set(left[lane], function(get<T>(left[lane]), get<T>(right[lane])));
+    return left;
 }

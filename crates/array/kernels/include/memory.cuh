@@ -25,19 +25,18 @@ template <int BYTES> INLINE void write(char* to, const u32* words) {
     if (BYTES == 16) *(uint4*)to = make_uint4(words[0], words[1], words[2], words[3]);
 }
 
-// The elements that one thread works on: GROUPS groups that start `stride` apart, less any from
-// `end` on. Neighbouring threads take neighbouring groups.
+// The elements that one thread works on: GROUPS groups that start `stride` apart. Neighbouring
+// threads take neighbouring groups. Only those from `begin` to before `end` count.
 struct Span {
-    u32 first, stride, end;
-    // Scattered if `end` cuts a group, and else Packed.
-    u32 access;
-    // Whether it is part of a whole tile that a whole warp works on.
-    bool is_plain;
+    u32 first, stride, begin, end;
 
     INLINE u32 index(int lane) const { return first + lane / GROUP * stride + lane % GROUP; }
-    INLINE bool holds(int lane) const { return index(lane) < end; }
+    INLINE bool holds(int lane) const { return index(lane) - begin < end - begin; }
+    INLINE bool is_whole() const { return first >= begin && index(LANES - 1) < end; }
+    // Whether `end` may lie inside one of its groups.
+    INLINE bool is_cut() const { return (end - first) % GROUP != 0 && index(LANES - 1) >= end; }
     INLINE bool goes_by_groups(const Operand& operand) const {
-        return GROUP > 1 && (access | operand.access) < Scattered;
+        return GROUP > 1 && operand.access != Scattered && !is_cut();
     }
 };
 
@@ -57,7 +56,7 @@ template <int COUNT, int STEP> struct Places {
 #pragma unroll 1
         for (u32 i = 0; i < operand.term_count; ++i) {
             const Term term = operand.terms[i];
-            UNROLLED(n, COUNT) offsets[n] += term.divisor.into(indices[n]) * (u32)term.weight;
+            UNROLLED(n, COUNT) offsets[n] += term.at(indices[n]);
         }
     }
 
@@ -67,24 +66,24 @@ template <int COUNT, int STEP> struct Places {
 };
 
 typedef Places<GROUPS, GROUP> GroupPlaces;
-// One group at a time, which takes far fewer registers.
-typedef Places<GROUP, 1> LanePlaces;
+// A few lanes at a time, which takes far fewer registers than all.
+enum { BATCH = 4 };
+typedef Places<BATCH, 1> LanePlaces;
 
-// The groups of a plain span in a plain, packed operand, which lie a fixed distance apart.
+// The groups of a span in a plain operand, which lie a fixed distance apart.
 struct PlainPlaces {
-    u32 offset;
+    char* first_group;
 
-    // The first term needs no test: where there is none, its weight is zero.
-    INLINE PlainPlaces(const Operand& operand, Span span) : offset(span.first * (u32)operand.step) {
-        u32 i = 0;
+    INLINE PlainPlaces(const Operand& operand, u32 first) {
+        // The first term needs no test: where there is none, its weight is zero.
+        u32 offset = first * (u32)operand.step + operand.terms[0].at(first);
 #pragma unroll 1
-        do {
-            offset += operand.terms[i].divisor.into(span.first) * (u32)operand.terms[i].weight;
-        } while (++i < operand.term_count);
+        for (u32 i = 1; i < operand.term_count; ++i) offset += operand.terms[i].at(first);
+        first_group = (char*)operand.address + (i64)(i32)offset * (i32)operand.element_size;
     }
 
-    template <int SIZE> INLINE char* at(const Operand& operand, int group) const {
-        return (char*)operand.address + (i64)(i32)offset * SIZE + group * WARP * GROUP * SIZE;
+    template <int SIZE> INLINE char* at(const Operand&, int group) const {
+        return first_group + group * WARP * GROUP * SIZE;
     }
 };
 
@@ -93,20 +92,15 @@ template <int SIZE> struct Transfer {
     // A u8 or u16 result may have overflowed its size, and must not spill into its neighbour.
     static const u32 MASK = SIZE == 1 ? 0xff : SIZE == 2 ? 0xffff : 0xffffffff;
 
-    static INLINE void load_one(Register& to, const Operand& from, const PlainPlaces& places) {
-        u32 words[4] = {};
-        read<SIZE>(words, places.at<SIZE>(from, 0));
-        UNROLLED(lane, LANES) UNROLLED(word, ELEMENT_WORDS) to.words[lane * WORDS + word] = words[word];
+    template <class Where>
+    static INLINE void load_one(Lane& to, const Operand& from, const Where& places, int n) {
+        u32 words[4];
+        read<SIZE>(words, places.template at<SIZE>(from, n));
+        set_words<ELEMENT_WORDS>(to, words);
     }
 
     static INLINE void load_repeated(Register& to, const Operand& from, const GroupPlaces& places) {
-        UNROLLED(group, GROUPS) {
-            u32* words = to.words + 4 * group;
-            read<SIZE>(words, places.at<SIZE>(from, group));
-            UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
-                words[lane * WORDS + word] = words[word];
-            }
-        }
+        UNROLLED(lane, LANES) load_one(to[lane], from, places, lane / GROUP);
     }
 
     template <class Where>
@@ -114,28 +108,28 @@ template <int SIZE> struct Transfer {
         UNROLLED(group, GROUPS) {
             u32 raw[4];
             read<SIZE * GROUP>(raw, places.template at<SIZE>(from, group));
-            UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
-                const u32 bits = raw[lane * SIZE / 4 + word] >> (lane * SIZE % 4 * 8);
-                to.words[4 * group + lane * WORDS + word] = bits & MASK;
+            UNROLLED(n, GROUP) {
+                const u32 small = raw[n * SIZE / 4] >> (n * SIZE % 4 * 8) & MASK;
+                set_words<ELEMENT_WORDS>(to[group * GROUP + n], SIZE < 4 ? &small : raw + n * SIZE / 4);
             }
         }
     }
 
     static INLINE void load_lanes(Register& to, const Operand& from, Span span) {
-        UNROLLED(group, GROUPS) {
-            const LanePlaces places(from, span, group * GROUP);
-            UNROLLED(n, GROUP) read<SIZE>(to.words + 4 * group + n * WORDS, places.at<SIZE>(from, n));
+        UNROLLED(batch, LANES / BATCH) {
+            const LanePlaces places(from, span, batch * BATCH);
+            UNROLLED(n, BATCH) load_one(to[batch * BATCH + n], from, places, n);
         }
     }
 
-    template <class Where>
+    template <bool IS_WHOLE, class Where>
     static INLINE void store_packed(const Register& from, const Operand& to, const Where& places,
                                     Span span) {
-        UNROLLED(group, GROUPS) if (span.is_plain || span.holds(group * GROUP)) {
+        UNROLLED(group, GROUPS) if (IS_WHOLE || span.holds(group * GROUP)) {
             u32 raw[4] = {};
-            UNROLLED(lane, GROUP) UNROLLED(word, ELEMENT_WORDS) {
-                const u32 bits = from.words[4 * group + lane * WORDS + word] & MASK;
-                raw[lane * SIZE / 4 + word] |= bits << (lane * SIZE % 4 * 8);
+            UNROLLED(n, GROUP) UNROLLED(word, ELEMENT_WORDS) {
+                const u32 bits = from[group * GROUP + n].word(word) & MASK;
+                raw[n * SIZE / 4 + word] |= bits << (n * SIZE % 4 * 8);
             }
             write<SIZE * GROUP>(places.template at<SIZE>(to, group), raw);
         }
@@ -143,10 +137,12 @@ template <int SIZE> struct Transfer {
 
     static INLINE void store_lanes(const Register& from, const Operand& to, Span span) {
 #pragma unroll
-        for (int group = 0; group < GROUPS && span.holds(group * GROUP); ++group) {
-            const LanePlaces places(to, span, group * GROUP);
-            UNROLLED(n, GROUP) if (span.holds(group * GROUP + n)) {
-                write<SIZE>(places.at<SIZE>(to, n), from.words + 4 * group + n * WORDS);
+        for (int first = 0; first < LANES && span.index(first) < span.end; first += BATCH) {
+            const LanePlaces places(to, span, first);
+            UNROLLED(n, BATCH) if (span.holds(first + n)) {
+                u32 words[4];
+                UNROLLED(word, ELEMENT_WORDS) words[word] = from[first + n].word(word);
+                write<SIZE>(places.at<SIZE>(to, n), words);
             }
         }
     }
@@ -164,12 +160,12 @@ template <int SIZE> struct Transfer {
     } while (0)
 
 INLINE void load_positions(Register& to, const Operand& from, Span span) {
-    UNROLLED(group, GROUPS) {
-        const LanePlaces places(from, span, group * GROUP);
-        UNROLLED(n, GROUP) {
+    UNROLLED(batch, LANES / BATCH) {
+        const LanePlaces places(from, span, batch * BATCH);
+        UNROLLED(n, BATCH) {
             const u64 position = from.address + places.offsets[n];
             const u32 words[4] = {(u32)position, (u32)(position >> 32)};
-            set_words(to, group * GROUP + n, words);
+            set_words(to[batch * BATCH + n], words);
         }
     }
 }
@@ -187,12 +183,12 @@ INLINE void load(Register& to, const Operand& from, Span span) {
 }
 
 INLINE void store(const Register& from, const Operand& to, Span span) {
-    if (span.is_plain && to.is_plain) {
-        const PlainPlaces places(to, span);
-        TRANSFER(to, store_packed(from, to, places, span));
+    if (to.is_plain && to.access == Packed && span.is_whole()) {
+        const PlainPlaces places(to, span.first);
+        TRANSFER(to, store_packed<true>(from, to, places, span));
     } else if (span.goes_by_groups(to) && to.access == Packed) {
         const GroupPlaces places(to, span, 0);
-        TRANSFER(to, store_packed(from, to, places, span));
+        TRANSFER(to, store_packed<false>(from, to, places, span));
     } else {
         TRANSFER(to, store_lanes(from, to, span));
     }

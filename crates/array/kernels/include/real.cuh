@@ -17,13 +17,6 @@ WRAPPING(i32, u32)
 WRAPPING(i64, u64)
 #undef WRAPPING
 
-// The toolkit takes a slow path for a dividend of zero, and images are full of those. The stand-in
-// gives a quotient of the same sign, which is finite for just the same divisors.
-template <class T> INLINE T divide(T a, T b) {
-    const T quotient = (a == 0 ? (T)1e-18 : a) / b;
-    return a == 0 ? a * quotient : quotient;
-}
-
 // NaN wins, unlike in fmin and fmax.
 template <class T> INLINE T minimum(T a, T b) { return a < b || a != a ? a : b; }
 template <class T> INLINE T maximum(T a, T b) { return a > b || a != a ? a : b; }

@@ -13,9 +13,9 @@
 
 // Combines each lane of `total` with the same lane of `more`.
 INLINE void combine(u32 opcode, Register& total, const Register& more) {
-#define LANE_BY_LANE(klass, T, operation, function)                                             \
-    case OPCODE(klass, operation):                                                              \
-        UNROLLED(lane, LANES) set(total, lane, function(get<T>(total, lane), get<T>(more, lane))); \
+#define LANE_BY_LANE(klass, T, operation, function)                                                \
+    case OPCODE(klass, operation, Left):                                                           \
+        UNROLLED(lane, LANES) set(total[lane], function(get<T>(total[lane]), get<T>(more[lane]))); \
         break;
     switch (opcode) { FOR_EACH_REDUCTION(LANE_BY_LANE) }
 #undef LANE_BY_LANE
@@ -23,29 +23,29 @@ INLINE void combine(u32 opcode, Register& total, const Register& more) {
 
 // What the thread `distance` away in the same team holds.
 template <class T> INLINE T exchange(T value, u32 distance, u32 team_mask) {
-    u32 words[sizeof(T) / 4];
-    Bits<T>::write(words, value);
-    UNROLLED(word, sizeof(T) / 4) words[word] = __shfl_xor_sync(team_mask, words[word], distance);
-    return Bits<T>::read(words);
+    Lane lane = {};
+    set(lane, value);
+    UNROLLED(n, sizeof(T) / 4) lane.set_word(n, __shfl_xor_sync(team_mask, lane.word(n), distance));
+    return get<T>(lane);
 }
 
 template <class T, class Function>
 INLINE void fold_with(Function function, Register& total, u32 team_size) {
     const u32 first_member = threadIdx.x % WARP & ~(team_size - 1);
     const u32 team_mask = WHOLE_WARP >> (WARP - team_size) << first_member;
-    T value = get<T>(total, 0);
-    UNROLLED(lane, LANES - 1) value = function(value, get<T>(total, lane + 1));
+    T value = get<T>(total[0]);
+    UNROLLED(lane, LANES - 1) value = function(value, get<T>(total[lane + 1]));
 #pragma unroll 1
     for (u32 distance = 1; distance < team_size; distance *= 2) {
         value = function(value, exchange(value, distance, team_mask));
     }
-    set(total, 0, value);
+    set(total[0], value);
 }
 
 // Combines all lanes of a team's threads into the first lane of each.
 INLINE void fold(u32 opcode, Register& total, u32 team_size) {
 #define ALL_LANES(klass, T, operation, function)                                   \
-    case OPCODE(klass, operation):                                                 \
+    case OPCODE(klass, operation, Left):                                           \
         fold_with<T>([](T a, T b) { return function(a, b); }, total, team_size);   \
         break;
     switch (opcode) { FOR_EACH_REDUCTION(ALL_LANES) }

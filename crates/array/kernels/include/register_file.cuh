@@ -5,23 +5,33 @@
 #pragma once
 #include "lanes.cuh"
 
-extern __shared__ uint4 register_file[];
+// So that a register of a block has 8 KiB in every interpreter.
+enum { INTERPRETER_THREADS = 512 / GROUPS };
 
-INLINE uint4& slot(u32 number, int group) {
-    return (register_file + (number * GROUPS * THREADS + threadIdx.x))[group * THREADS];
+struct alignas(16) Group {
+    Lane lanes[GROUP];
+};
+
+extern __shared__ Group register_file[];
+
+INLINE Group& slot(u32 number, int group) {
+    Group* column = register_file + (number * GROUPS * INTERPRETER_THREADS + threadIdx.x);
+    return column[group * INTERPRETER_THREADS];
 }
 
 INLINE void save(u32 number, const Register& value) {
     UNROLLED(group, GROUPS) {
-        const u32* words = value.words + 4 * group;
-        slot(number, group) = make_uint4(words[0], words[1], words[2], words[3]);
+        Group part;
+        UNROLLED(n, GROUP) part.lanes[n] = value[group * GROUP + n];
+        slot(number, group) = part;
     }
 }
 
-INLINE void recall(Register& to, u32 number) {
+INLINE Register recall(u32 number) {
+    Register to;
     UNROLLED(group, GROUPS) {
-        const uint4 quad = slot(number, group);
-        u32* words = to.words + 4 * group;
-        words[0] = quad.x, words[1] = quad.y, words[2] = quad.z, words[3] = quad.w;
+        const Group part = slot(number, group);
+        UNROLLED(n, GROUP) to[group * GROUP + n] = part.lanes[n];
     }
+    return to;
 }

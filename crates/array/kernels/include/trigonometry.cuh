@@ -34,13 +34,13 @@ INLINE Angle<float> reduce_large(float x) {
 INLINE bool is_small(float x) { return fabsf(x) < 1.0e5f; }
 INLINE bool is_small(double x) { return fabs(x) < 1.0e9; }
 
-// Cody and Waite's reduction, with pi/2 split into three parts. Adding a number so large that it
-// has no fraction rounds the quotient, and leaves it in the low bits.
+// Cody and Waite's reduction, with pi/2 split into three parts of one sign, which keeps that of -0.
+// Adding a number so large that it has no fraction rounds the quotient, and leaves it in the low bits.
 INLINE Angle<float> reduce_small(float x) {
     const float large = 12582912, shifted = fmaf(x, 0.636619772f, large), nearest = shifted - large;
-    float radians = fmaf(nearest, -1.57079637f, x);
-    radians = fmaf(nearest, 4.37113883e-8f, radians);
-    radians = fmaf(nearest, 1.71512451e-15f, radians);
+    float radians = fmaf(nearest, -1.57079625f, x);
+    radians = fmaf(nearest, -7.5497894e-8f, radians);
+    radians = fmaf(nearest, -5.390303e-15f, radians);
     return {radians, __float_as_uint(shifted)};
 }
 
@@ -48,55 +48,69 @@ INLINE Angle<double> reduce_small(double x) {
     const double large = 6755399441055744, shifted = fma(x, 0.6366197723675814, large);
     const double nearest = shifted - large;
     double radians = fma(nearest, -1.5707963267948966, x);
-    radians = fma(nearest, -6.123233995736766e-17, radians);
-    radians = fma(nearest, 1.4973849048591698e-33, radians);
+    radians = fma(nearest, -6.123233995736765e-17, radians);
+    radians = fma(nearest, -1.082856673921914e-32, radians);
     return {radians, (u32)__double2loint(shifted)};
 }
 
-// The sum of `(-square)^k / (N + 2k)!` for TERMS terms, or of `(-square)^k / (N + 2k - 1)!` if
-// `is_cosine`. `FACTORIAL` is that of N.
-template <int TERMS, int N = 3, u64 FACTORIAL = 6> struct Taylor {
-    template <class T> static INLINE T sum(T square, bool is_cosine) {
-        const T rest = Taylor<TERMS - 1, N + 2, FACTORIAL * (N + 1) * (N + 2)>::sum(square, is_cosine);
-        const T own = is_cosine ? (T)N / FACTORIAL : (T)1 / FACTORIAL;
-        return TERMS == 1 ? own : fma(-square, rest, own);
-    }
-};
-template <int N, u64 FACTORIAL> struct Taylor<0, N, FACTORIAL> {
-    template <class T> static INLINE T sum(T, bool) { return 0; }
-};
+// `(sin(x) / x - 1) / x^2`, or `(cos(x) - 1) / x^2`. The coefficients are fitted for the least relative
+// error of the sine and the cosine within an eighth of a turn: 2e-10 for floats, and 7e-17 for doubles.
+INLINE float series(float square, bool is_cosine) {
+    float sum = is_cosine ? 2.4431201e-5f : 2.8314842e-6f;
+    sum = fma(sum, square, is_cosine ? -1.3887304e-3f : -1.9853014e-4f);
+    sum = fma(sum, square, is_cosine ? 4.1666646e-2f : 8.333379e-3f);
+    return fma(sum, square, is_cosine ? -0.5f : -0.16666667f);
+}
 
-// The sine of `x`, which is `angle`, plus some right angles.
-template <class T> INLINE T shifted_sine(T x, Angle<T> angle, u32 quarter_turns) {
+INLINE float negated_if(u32 top_bit, float x) {
+    return __uint_as_float(__float_as_uint(x) ^ (top_bit & 0x80000000));
+}
+
+#if WORDS >= 2
+INLINE double series(double square, bool is_cosine) {
+    double sum = is_cosine ? 2.063058272519825e-9 : 1.589590774411549e-10;
+    sum = fma(sum, square, is_cosine ? -2.7555241365387965e-7 : -2.5050741652512225e-8);
+    sum = fma(sum, square, is_cosine ? 2.48015786416622e-5 : 2.755731357781279e-6);
+    sum = fma(sum, square, is_cosine ? -1.3888888870565261e-3 : -1.9841269829446058e-4);
+    sum = fma(sum, square, is_cosine ? 4.166666666648743e-2 : 8.333333333321907e-3);
+    return fma(sum, square, is_cosine ? -0.4999999999999941 : -0.1666666666666663);
+}
+
+INLINE double negated_if(u32 top_bit, double x) {
+    return __hiloint2double(__double2hiint(x) ^ (top_bit & 0x80000000), __double2loint(x));
+}
+#endif
+
+// The sine of `angle` plus some right angles.
+template <class T> INLINE T shifted_sine(Angle<T> angle, u32 quarter_turns) {
     const u32 turns = angle.quarter_turns + quarter_turns;
     const T square = angle.radians * angle.radians, leading = turns & 1 ? 1 : angle.radians;
-    const T series = Taylor<sizeof(T) == 4 ? 5 : 8>::sum(square, turns & 1);
-    const T value = fma(series, -square * leading, leading);
-    // The series would lose the sign of -0.
-    return quarter_turns == 0 && x == 0 ? x : turns & 2 ? -value : value;
+    // Adding zero turns a product of -0 into +0, and so keeps the sign of sin(-0).
+    const T rest = fma(series(square, turns & 1), square, (T)0);
+    return negated_if(turns << 30, fma(rest, leading, leading));
 }
 
 OUT_OF_LINE float any_shifted_sine(float x, u32 quarter_turns) {
-    return shifted_sine(x, is_small(x) ? reduce_small(x) : reduce_large(x), quarter_turns);
+    return shifted_sine(is_small(x) ? reduce_small(x) : reduce_large(x), quarter_turns);
 }
 
 #if WORDS >= 2
 OUT_OF_LINE double any_shifted_sine(double x, u32 quarter_turns) {
-    if (is_small(x)) return shifted_sine(x, reduce_small(x), quarter_turns);
+    if (is_small(x)) return shifted_sine(reduce_small(x), quarter_turns);
     return quarter_turns == 0 ? sin(x) : cos(x);
 }
 #endif
 
 template <class T> INLINE void shifted_sines(Register& values, u32 quarter_turns) {
     bool all_are_small = true;
-    UNROLLED(lane, LANES) all_are_small &= is_small(get<T>(values, lane));
+    UNROLLED(lane, LANES) all_are_small &= is_small(get<T>(values[lane]));
     if (all_are_small) {
         UNROLLED(lane, LANES) {
-            const T x = get<T>(values, lane);
-            set(values, lane, shifted_sine(x, reduce_small(x), quarter_turns));
+            const T x = get<T>(values[lane]);
+            set(values[lane], shifted_sine(reduce_small(x), quarter_turns));
         }
     } else {
-        UNROLLED(lane, LANES) set(values, lane, any_shifted_sine(get<T>(values, lane), quarter_turns));
+        values = lane_by_lane<T>(values, [=](T x) { return any_shifted_sine(x, quarter_turns); });
     }
 }
 

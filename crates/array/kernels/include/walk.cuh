@@ -10,7 +10,7 @@ struct Seat {
     u32 team_size, team, member, chunk, line;
 
     INLINE Seat(const Walk& walk) {
-        u32 thread = blockIdx.x * THREADS + threadIdx.x;
+        u32 thread = blockIdx.x * INTERPRETER_THREADS + threadIdx.x;
         asm volatile("" : "+r"(thread));
         team_size = 1 << walk.team_shift;
         team = thread >> walk.team_shift;
@@ -22,50 +22,32 @@ struct Seat {
     INLINE Span span(const Walk& walk, u32 step) const {
         const u32 start = (walk.folds ? line : step) * walk.width;
         const u32 column = (walk.folds ? step : line) * LANES * team_size;
-        const bool is_plain = team_size == WARP && column + WARP * LANES <= walk.width;
-        Span span = {start + column + member * GROUP, GROUP * team_size, start + walk.width, Packed,
-                     is_plain};
-        if (walk.width % GROUP != 0 && !span.holds(LANES - 1)) span.access = Scattered;
-        return span;
+        const u32 first = start + min(column, walk.last_column) + member * GROUP;
+        return {first, GROUP * team_size, start + column, start + walk.width};
     }
 };
 
-// A team that reduces a whole row has only one tile in flight, so it asks early for the next one of
-// its first input, if that is dense. For the many chunks of a long row, that is slower.
-INLINE void prefetch(const Program& program, Span span) {
-    const Operand& input = program.inputs[0];
-    const u32 index = span.first + threadIdx.x % WARP * (LANES - GROUP) + WARP * LANES;
-    const u64 address = input.address + (u64)index * input.element_size;
-    const bool is_dense = input.is_plain && input.term_count == 0 && input.step == 1;
-    if (is_dense && span.is_plain && index < span.end) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-    }
-}
+// The most that leave a thread enough registers not to spill.
+enum { RESIDENT_BLOCKS = WORDS == 1 ? 8 : WORDS == 2 ? 10 : 6 };
 
-// With more blocks, and so fewer registers, the assembler copies the lanes about in every
-// operation.
-enum { RESIDENT_BLOCKS = WORDS == 1 ? 7 : 6 };
-
-extern "C" __global__ __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+extern "C" __global__ __launch_bounds__(INTERPRETER_THREADS, RESIDENT_BLOCKS)
 void interpret(const Program program) {
     const Walk& walk = program.walk;
     const Seat first_seat(walk);
     if (first_seat.team >= walk.teams) return;
 
+    declare_held();
     Register value;
     Span span = first_seat.span(walk, first_seat.chunk);
 #pragma unroll 1
     for (u32 step = first_seat.chunk;;) {
-        if (walk.folds && walk.chunks == 1) prefetch(program, span);
         value = evaluate(program, span);
-        if (program.reduction == Copy) break;
-        if (!span.holds(LANES - 1)) {
-            UNROLLED(lane, LANES) if (!span.holds(lane)) set_words(value, lane, program.identity);
+        if (program.reduction == 0) break;
+        if (!span.is_whole()) {
+            UNROLLED(lane, LANES) if (!span.holds(lane)) set_words(value[lane], program.identity);
         }
         if (step >= walk.chunks) {
-            Register total;
-            recall(total, program.total_register);
-            combine(program.reduction, value, total);
+            combine(program.reduction, value, recall(program.total_register));
         }
         const Seat seat(walk);
         step += walk.chunks;
@@ -75,7 +57,7 @@ void interpret(const Program program) {
         } else if (walk.folds) {
             fold(program.reduction, value, seat.team_size);
             if (seat.member != 0) return;
-            span = {seat.team, GROUP, seat.team + 1, Scattered, false};
+            span = {seat.team, GROUP, seat.team, seat.team + 1};
             break;
         } else {
             span = seat.span(walk, seat.chunk);

@@ -7,6 +7,9 @@ use gpusetup_driver::Memory;
 use super::gpu::Gpu;
 use crate::{Error, Result};
 
+/// A kernel may read all of an aligned vector in which it needs only some elements.
+const WIDEST_ACCESS: usize = 16;
+
 /// Which processors can reach a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -25,7 +28,9 @@ impl Block {
     /// Its content starts out undefined.
     pub(crate) fn new(size: usize, place: Place) -> Result<Self> {
         let gpu = Gpu::get()?;
-        let shared = |_: &_| Memory::shared(gpu.context, size).map_err(Error::driver);
+        let shared = |_: &_| {
+            Memory::shared(gpu.context, size.next_multiple_of(WIDEST_ACCESS)).map_err(Error::driver)
+        };
         let memory = match place {
             _ if size == 0 => None,
             Place::Gpu => Some(gpu.allocator().allocate(size)?),

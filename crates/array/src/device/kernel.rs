@@ -18,7 +18,7 @@ pub(crate) mod images {
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }
 
-/// The size of every block of this crate's kernels; `basics.cuh` says why it fits any GPU.
+/// The size of the largest block of this crate's kernels; `basics.cuh` says why it fits any GPU.
 pub(crate) const THREADS: usize = 128;
 /// The threads that run in step, on every GPU.
 pub(crate) const WARP: usize = 32;
@@ -48,7 +48,9 @@ impl Embedded {
     ) -> Result<()> {
         let values: Vec<_> = words.iter().copied().chain(sizes.iter().map(|&n| n as u64)).collect();
         // SAFETY: the caller's contract is the same.
-        unsafe { self.launch_with(blocks, 0, &values.iter().map(parameter).collect::<Vec<_>>()) }
+        unsafe {
+            self.launch_with(blocks, THREADS, 0, &values.iter().map(parameter).collect::<Vec<_>>())
+        }
     }
 
     /// # Safety
@@ -56,6 +58,7 @@ impl Embedded {
     pub(crate) unsafe fn launch_with(
         &self,
         blocks: usize,
+        threads: usize,
         shared_bytes: usize,
         parameters: &[*const c_void],
     ) -> Result<()> {
@@ -71,7 +74,7 @@ impl Embedded {
         };
         let size = Launch {
             blocks: [saturated(blocks), 1, 1],
-            threads: [THREADS as u32, 1, 1],
+            threads: [saturated(threads), 1, 1],
             shared_bytes: saturated(shared_bytes),
         };
         // SAFETY: the caller's contract is the same.

@@ -4,18 +4,19 @@
 use crate::DType;
 use crate::scalar::Bits;
 
-pub(super) const GROUPS: usize = 4;
 /// As many as fit in the 48 KiB of shared memory that every GPU gives a block.
 pub(super) const REGISTERS: usize = 6;
+/// The size of a register, for all threads of a block.
+pub(super) const REGISTER_BYTES: usize = 8 << 10;
 pub(super) const MAX_INPUTS: usize = 8;
 pub(super) const MAX_CONSTANTS: usize = 16;
-pub(super) const MAX_INSTRUCTIONS: usize = 64;
+pub(super) const MAX_STEPS: usize = 64;
+/// Three for each step, and `Stop`.
+pub(super) const MAX_INSTRUCTIONS: usize = 3 * MAX_STEPS + 1;
 pub(super) const MAX_TERMS: usize = 7;
-const OPERATIONS: u16 = 56;
-pub(super) const CONDITION: u16 = 254;
-pub(super) const NONE: u16 = 255;
-/// The widest access that a kernel makes, and the size of a group of lanes.
-pub(super) const GROUP_BYTES: usize = 16;
+const WIDENINGS: u8 = Widening::I64ToF64 as u8 + 1;
+const TWO_SIDED: u32 = Operation::ToComplex as u32 + 1;
+const OPCODES_IN_CLASS: u32 = TWO_SIDED + Operation::Copy as u32 + 1;
 
 /// Declares an enum that the kernels share, and lists its variants for the test below.
 macro_rules! shared_enum {
@@ -34,22 +35,18 @@ macro_rules! shared_enum {
 shared_enum!(Class as u8: I32, F32, I64, F64, C64, C128);
 shared_enum!(Access as u32: Packed, Repeated, Scattered);
 shared_enum!(Widening as u8: Same, I32ToF32, I32ToI64, I32ToF64, F32ToF64, I64ToF64);
-shared_enum!(Fetch as u8:
-    Keep, Hold, Recall, Constant, Load,
-    Packed1, Packed2, Packed4, Packed8, Packed16,
-    Repeated1, Repeated2, Repeated4, Repeated8, Repeated16
+shared_enum!(Side as u8: Left, Right);
+shared_enum!(Action as u8:
+    OnConstant, OnRepeated, WithPacked, WithRegister, WithConstant, WithAny,
+    LoadPacked, Stop, Save, Recall, LoadAny
 );
 shared_enum!(Operation as u8:
-    Copy, Select,
-    And, Or, Xor, ShiftLeft, ShiftRight,
-    Add, Subtract, Multiply, Negate, Abs, Sign, Minimum, Maximum,
-    Equal, NotEqual, Less, LessEqual, NonZero,
-    ToI32, ToI64, ToF32, ToF64,
-    FloorDivide, Remainder, Power,
-    Divide, AbsSquared, Sqrt, Exp, Log, Sin, Cos, Tan, Sinh, Cosh, Tanh,
-    Log2, Log10, Arcsin, Arccos, Arctan, Arctan2, Hypot,
-    Floor, Ceil, Round, Trunc,
-    ToComplex, Imag, Conj
+    Select, Add, Subtract, Multiply, Equal, NotEqual, Less, LessEqual, Minimum, Maximum,
+    And, Or, Xor, Divide, Power, FloorDivide, Remainder, Arctan2, Hypot, ShiftLeft, ShiftRight,
+    ToComplex,
+    Sqrt, Exp, Log, Sin, Cos, Tan, Sinh, Cosh, Tanh, Log2, Log10, Arcsin, Arccos, Arctan,
+    Negate, Abs, AbsSquared, Sign, NonZero, ToI32, ToI64, ToF32, ToF64,
+    Floor, Ceil, Round, Trunc, Imag, Conj, Truth, Copy
 );
 
 impl Class {
@@ -72,15 +69,37 @@ impl Class {
 }
 
 impl Operation {
-    pub(super) fn opcode(self, class: Class) -> u16 {
-        let takes_any_bits = matches!(self, Self::Copy | Self::Select);
-        self as u16 + if takes_any_bits { 0 } else { class as u16 * OPERATIONS }
+    /// `side` is that of the accumulator.
+    pub(super) fn opcode(self, class: Class, side: Side) -> u32 {
+        let class = match (self, class) {
+            (Self::Select, Class::F32) => Class::I32,
+            (Self::Select, Class::F64) => Class::I64,
+            _ => class,
+        };
+        let side = if self.commutes(class) { Side::Left } else { side };
+        let number = self as u32;
+        let in_class =
+            if number < TWO_SIDED { 2 * number + side as u32 } else { TWO_SIDED + number };
+        class as u32 * OPCODES_IN_CLASS + in_class
+    }
+
+    /// Whether it has cases for a scalar.
+    pub(super) fn takes_scalar(self, class: Class) -> bool {
+        self.is_among(Self::Select, Self::Divide) && !class.dtype().is_complex()
+    }
+
+    /// Whether the interpreter gives its result as a condition.
+    pub(super) fn is_test(self) -> bool {
+        self.is_among(Self::Equal, Self::LessEqual) || self == Self::NonZero
     }
 
     /// Whether it takes many machine instructions for each element.
     pub(super) fn is_slow(self) -> bool {
-        (Self::FloorDivide as u32..=Self::Hypot as u32).contains(&(self as u32))
-            && self != Self::AbsSquared
+        self.is_among(Self::Divide, Self::Hypot) || self.is_among(Self::Sqrt, Self::Arctan)
+    }
+
+    fn is_among(self, first: Self, last: Self) -> bool {
+        (first as u8..=last as u8).contains(&(self as u8))
     }
 
     /// Whether its operands may change places with no change to any bit of a number.
@@ -88,6 +107,7 @@ impl Operation {
         match self {
             Self::Add | Self::And | Self::Or | Self::Xor | Self::Equal | Self::NotEqual => true,
             Self::Multiply => !class.dtype().is_complex(),
+            Self::Minimum | Self::Maximum => class.dtype().is_whole(),
             _ => false,
         }
     }
@@ -105,55 +125,43 @@ impl Operation {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub(super) struct Source {
-    pub fetch: Fetch,
-    pub plain_fetch: Fetch,
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(8))]
+pub(super) struct Instruction {
+    pub opcode: u32,
     pub number: u8,
     pub widening: Widening,
-}
-
-impl Source {
-    pub(super) fn new(fetch: Fetch, number: usize) -> Self {
-        Self { fetch, plain_fetch: fetch, number: number as u8, widening: Widening::Same }
-    }
-
-    /// In a plain span, most inputs have a faster way to be read.
-    fn with_plain_fetches(self, inputs: &[Operand]) -> Self {
-        use Fetch as F;
-        let input = inputs.get(usize::from(self.number));
-        let Some(input) = input.filter(|input| self.fetch == F::Load && input.is_plain == 1) else {
-            return self;
-        };
-        let by_size = match input.access {
-            Access::Packed => [F::Packed1, F::Packed2, F::Packed4, F::Packed8, F::Packed16],
-            _ => [F::Repeated1, F::Repeated2, F::Repeated4, F::Repeated8, F::Repeated16],
-        };
-        Self { plain_fetch: by_size[input.element_size.ilog2() as usize], ..self }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(4))]
-pub(super) struct Instruction {
-    pub operand: Source,
-    pub accumulator: Source,
-    pub opcode: u16,
-    pub save: u16,
+    pub packing: u8,
+    pub action: Action,
 }
 
 impl Instruction {
-    /// Only fills the accumulator.
-    pub(super) fn copy(accumulator: Source) -> Self {
-        Self { accumulator, save: NONE, ..Self::default() }
+    pub(super) fn new(action: Action, number: usize) -> Self {
+        Self { opcode: 0, number: number as u8, widening: Widening::Same, packing: 0, action }
     }
 
-    pub(super) fn with_plain_fetches(self, inputs: &[Operand]) -> Self {
-        let [operand, accumulator] =
-            [self.operand, self.accumulator].map(|it| it.with_plain_fetches(inputs));
-        Self { operand, accumulator, ..self }
+    pub(super) fn applying(self, opcode: u32) -> Self {
+        Self { opcode, ..self }
     }
+
+    pub(super) fn reading(self, element_size: u32, widening: Widening) -> Self {
+        let packing = element_size.max(1).ilog2() as u8 * WIDENINGS + widening as u8;
+        Self { widening, packing, ..self }
+    }
+}
+
+/// What fills a program after its last step.
+impl Default for Instruction {
+    fn default() -> Self {
+        Self::new(Action::Stop, 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub(super) struct Early {
+    pub input: u8,
+    pub widening: Widening,
 }
 
 /// The three interpreters. Each can do all that those before it can, more slowly.
@@ -182,6 +190,16 @@ impl Interpreter {
             Self::Bits64 => 2,
             Self::Complex => 1,
         }
+    }
+
+    /// The elements that a thread works on at once.
+    pub(super) fn lanes(self) -> usize {
+        if self == Self::Complex { 4 } else { 16 }
+    }
+
+    /// The size of its blocks. A group takes 16 bytes of a register.
+    pub(super) fn threads(self) -> usize {
+        REGISTER_BYTES / (self.lanes() / self.group() * 16)
     }
 }
 
@@ -227,6 +245,17 @@ pub(super) struct Operand {
     pub is_plain: u32,
 }
 
+impl Operand {
+    pub(super) fn plain_access(&self) -> Option<Access> {
+        (self.is_plain == 1).then_some(self.access)
+    }
+
+    /// Whether it is plain and packed, and never goes back to elements that a cache has already.
+    pub(super) fn is_stream(&self) -> bool {
+        self.plain_access() == Some(Access::Packed) && self.terms.iter().all(|it| it.weight >= 0)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(super) struct Walk {
@@ -238,15 +267,17 @@ pub(super) struct Walk {
     pub steps: u32,
     pub chunks: u32,
     pub folds: u32,
+    pub last_column: u32,
 }
 
 #[repr(C)]
 pub(super) struct Program {
     pub walk: Walk,
-    pub instruction_count: u32,
     pub reduction: u32,
     pub total_register: u32,
     pub identity: Bits,
+    pub early_count: u32,
+    pub early: [Early; MAX_INPUTS],
     pub output: Operand,
     pub inputs: [Operand; MAX_INPUTS],
     pub constants: [Bits; MAX_CONSTANTS],
@@ -264,10 +295,10 @@ mod tests {
         let squeeze = |text: &str| text.split_whitespace().collect::<String>().replace(",}", "}");
         let header = squeeze(include_str!("../../kernels/include/bytecode.cuh"));
         let limits = format!(
-            "enum Limit {{ GROUPS = {GROUPS}, REGISTERS = {REGISTERS}, MAX_INPUTS = {MAX_INPUTS},
+            "enum Limit {{ REGISTERS = {REGISTERS}, MAX_INPUTS = {MAX_INPUTS},
              MAX_CONSTANTS = {MAX_CONSTANTS}, MAX_INSTRUCTIONS = {MAX_INSTRUCTIONS},
-             MAX_TERMS = {MAX_TERMS}, OPERATIONS = {OPERATIONS}, CONDITION = {CONDITION},
-             NONE = {NONE} }}"
+             MAX_TERMS = {MAX_TERMS}, WIDENINGS = {WIDENINGS}, TWO_SIDED = {TWO_SIDED},
+             OPCODES_IN_CLASS = {OPCODES_IN_CLASS} }}"
         );
         let size = format!("sizeof(Program) == {},", size_of::<Program>());
         for wanted in [
@@ -276,12 +307,12 @@ mod tests {
             Class::DECLARATION,
             Access::DECLARATION,
             Widening::DECLARATION,
-            Fetch::DECLARATION,
+            Side::DECLARATION,
+            Action::DECLARATION,
             Operation::DECLARATION,
         ] {
             assert!(header.contains(&squeeze(wanted)), "bytecode.cuh lacks {wanted}");
         }
-        assert!((Operation::Conj as u16) < OPERATIONS);
     }
 
     proptest! {

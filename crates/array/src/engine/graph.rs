@@ -10,6 +10,9 @@ use crate::layout::{AxisSet, Shape};
 use crate::scalar::{Bits, bits};
 use crate::sync::lock;
 
+/// A graph that is less deep than this may be dropped by recursion.
+const SAFE_DEPTH: usize = 32;
+
 pub(crate) struct Node {
     pub shape: Shape,
     pub dtype: DType,
@@ -60,7 +63,7 @@ impl Reduction {
 
 impl Node {
     pub(crate) fn new(shape: Shape, dtype: DType, recipe: Recipe) -> Arc<Self> {
-        let depth = recipe.operands().map(|operand| operand.depth + 1).max().unwrap_or(0);
+        let depth = recipe.operands().fold(0, |depth, operand| depth.max(operand.depth + 1));
         Arc::new(Self { shape, dtype, depth, recipe: Mutex::new(recipe) })
     }
 
@@ -70,8 +73,8 @@ impl Node {
 
     /// What a launch that computes this node evaluates at each element, and how it reduces that.
     pub(super) fn source(self: &Arc<Self>) -> (Arc<Self>, Option<Reduction>) {
-        match self.recipe() {
-            Recipe::Reduce(reduction, operand) => (operand, Some(reduction)),
+        match &*lock(&self.recipe) {
+            Recipe::Reduce(reduction, operand) => (Arc::clone(operand), Some(*reduction)),
             _ => (Arc::clone(self), None),
         }
     }
@@ -105,6 +108,9 @@ impl Recipe {
 /// A loop, because a long chain would overflow the stack in the recursive default.
 impl Drop for Node {
     fn drop(&mut self) {
+        if self.depth < SAFE_DEPTH {
+            return;
+        }
         let mut pending = Vec::new();
         self.detach_operands(&mut pending);
         while let Some(node) = pending.pop() {

@@ -1,6 +1,6 @@
 //! Tells a kernel where the elements of an array lie, using 32-bit arithmetic and no division.
 
-use super::bytecode::{Access, Divisor, GROUPS, Operand, Term, Walk};
+use super::bytecode::{Access, Divisor, Interpreter, Operand, Term, Walk};
 use super::snapshot::Snapshot;
 use crate::device::kernel::WARP;
 use crate::layout::{Layout, Shape, Strides};
@@ -57,14 +57,15 @@ impl View {
         self.terms(whole, order).nth(1).map_or(whole.count(), |(step, _)| step)
     }
 
-    /// Describes it for a launch whose threads take groups of `group` elements.
+    /// Describes it for a launch of `interpreter`.
     pub(super) fn operand(
         &self,
         whole: &Shape,
         order: &[usize],
         walk: &Walk,
-        group: usize,
+        interpreter: Interpreter,
     ) -> Operand {
+        let group = interpreter.group();
         let (address, element_size) = (self.address, self.element_size as u32);
         let mut terms = self.terms(whole, order);
         let step = terms.next().map_or(0, |(_, stride)| stride as i32);
@@ -76,7 +77,7 @@ impl View {
             *term = Term { divisor: Divisor::new(run), weight: weight as i32 };
             operand.term_count += 1;
             cuts_groups |= walk.straddles(group, run);
-            cuts_tiles |= walk.straddles(WARP * GROUPS * group, run);
+            cuts_tiles |= walk.straddles(WARP * interpreter.lanes(), run);
             is_aligned &= weight.unsigned_abs().is_multiple_of(group);
         }
         let access = match step {
@@ -85,7 +86,7 @@ impl View {
             1 if is_aligned => Access::Packed,
             _ => Access::Scattered,
         };
-        let is_plain = access != Access::Scattered && !cuts_tiles;
+        let is_plain = access != Access::Scattered && walk.has_whole_tiles() && !cuts_tiles;
         Operand { access, is_plain: is_plain.into(), ..operand }
     }
 }
@@ -111,9 +112,13 @@ mod tests {
             let layout = Layout::dense(Shape::new(own).unwrap()).slice(slices).unwrap();
             let whole = Shape::new(whole).unwrap();
             let (address, strides) = (4 * layout.offset as u64, layout.strides_in(&whole));
-            let walk = Walk::for_map(whole.count(), whole[1], 4);
-            let operand =
-                View { address, element_size: 4, strides }.operand(&whole, &[0, 1], &walk, 4);
+            let walk = Walk::for_map(whole.count(), whole[1], Interpreter::Bits32);
+            let operand = View { address, element_size: 4, strides }.operand(
+                &whole,
+                &[0, 1],
+                &walk,
+                Interpreter::Bits32,
+            );
             (operand.access, operand.term_count)
         };
         assert_eq!(describe(&[5, 3], &[], &[5, 3]), (Access::Packed, 0));

@@ -1,12 +1,13 @@
 //! Runs bytecode over a shape, in as many launches as the kernel's 32-bit indices need.
 
-use super::bytecode::{Class, GROUP_BYTES, GROUPS, Operation, Program, Walk};
+use super::bytecode::{Class, MAX_INPUTS, Program, REGISTER_BYTES, Side, Walk};
+use super::encode::{Encoded, encode};
 use super::graph::Reduction;
 use super::indexing::View;
 use super::lower::{Code, Input, Lowered};
 use super::snapshot::Snapshot;
 use super::walk::should_fold;
-use crate::device::kernel::{Embedded, THREADS, images, parameter};
+use crate::device::kernel::{Embedded, images, parameter};
 use crate::layout::{AxisSet, Layout, MAX_DIMENSIONS, Shape, Strides};
 use crate::{DType, Result};
 
@@ -146,12 +147,12 @@ impl<'a> Job<'a> {
 
     /// How threads share the elements, and the order of the axes by which those are numbered.
     fn plan(&self) -> (Walk, Vec<usize>) {
-        let (whole, axes, group) = (&self.whole, self.reduced(), self.code.interpreter.group());
+        let (whole, axes, interpreter) = (&self.whole, self.reduced(), self.code.interpreter);
         if self.reduction.is_none() {
             let order: Vec<_> = (0..whole.len()).collect();
             let run = |least: usize, view: &View| least.min(view.run(whole, &order));
             let run = self.inputs.iter().fold(self.output.run(whole, &order), run);
-            return (Walk::for_map(whole.count(), run, group), order);
+            return (Walk::for_map(whole.count(), run, interpreter), order);
         }
         let (kept, reduced) = (axes.others().count(whole), axes.count(whole));
         let mut order: Vec<_> = axes.within(whole).collect();
@@ -174,13 +175,13 @@ impl<'a> Job<'a> {
             folds = should_fold(
                 kept,
                 reduced,
-                group,
+                interpreter.lanes(),
                 innermost.is_some_and(|axis| axes.contains(axis)),
             );
         }
         let place = if folds { 0 } else { order.len() };
         order.splice(place..place, axes.others().within(whole));
-        (Walk::for_reduction(kept, reduced, group, folds), order)
+        (Walk::for_reduction(kept, reduced, interpreter, folds), order)
     }
 
     fn program(&self, walk: Walk, order: &[usize], results: &Shape, output: View) -> Program {
@@ -190,22 +191,25 @@ impl<'a> Job<'a> {
             all
         }
         let (code, reduction) = (self.code, self.reduction);
-        let group = code.interpreter.group();
+        let interpreter = code.interpreter;
         let in_order: [usize; MAX_DIMENSIONS] = std::array::from_fn(|axis| axis);
-        let inputs =
-            padded(self.inputs.iter().map(|view| view.operand(&self.whole, order, &walk, group)));
+        let inputs: [_; MAX_INPUTS] = padded(
+            self.inputs.iter().map(|view| view.operand(&self.whole, order, &walk, interpreter)),
+        );
+
+        let Encoded { instructions, early } =
+            encode(&code.statements, &inputs[..self.inputs.len()]);
 
         Program {
             walk,
             reduction: reduction
-                .map_or(Operation::Copy, |it| it.operation)
-                .opcode(Class::of(self.dtype))
-                .into(),
-            instruction_count: code.instructions.len() as u32,
+                .map_or(0, |it| it.operation.opcode(Class::of(self.dtype), Side::Left)),
             total_register: code.registers as u32,
             identity: reduction.map(|it| it.identity(self.dtype)).unwrap_or_default(),
-            output: output.operand(results, &in_order[..results.len()], &walk, group),
-            instructions: padded(code.instructions.iter().map(|it| it.with_plain_fetches(&inputs))),
+            output: output.operand(results, &in_order[..results.len()], &walk, interpreter),
+            early_count: early.len() as u32,
+            early: padded(early),
+            instructions: padded(instructions),
             inputs,
             constants: padded(code.constants.iter().copied()),
         }
@@ -217,10 +221,10 @@ impl<'a> Job<'a> {
         let program = self.program(walk, order, results, output);
         let registers = self.code.registers + usize::from(walk.steps > walk.chunks);
         let kernel = &INTERPRETERS[self.code.interpreter as usize];
-        let (blocks, shared_bytes) =
-            (walk.threads().div_ceil(THREADS), registers * GROUPS * GROUP_BYTES * THREADS);
+        let threads = self.code.interpreter.threads();
+        let (blocks, shared_bytes) = (walk.threads().div_ceil(threads), registers * REGISTER_BYTES);
         // SAFETY: the kernel takes one Program, whose operands describe memory that is alive now.
-        unsafe { kernel.launch_with(blocks, shared_bytes, &[parameter(&program)]) }
+        unsafe { kernel.launch_with(blocks, threads, shared_bytes, &[parameter(&program)]) }
     }
 }
 

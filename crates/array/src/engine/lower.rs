@@ -1,12 +1,12 @@
-//! Lowers an elementwise graph to the bytecode of one launch.
+//! Lowers an elementwise graph to the statements of one launch.
 
+use std::mem;
 use std::sync::Arc;
 
 use super::bytecode::{
-    Class, Fetch, Instruction, Interpreter, MAX_CONSTANTS, MAX_INPUTS, MAX_INSTRUCTIONS, Operation,
-    Source, Widening,
+    Class, Interpreter, MAX_CONSTANTS, MAX_INPUTS, MAX_STEPS, Operation, Widening,
 };
-use super::emit::{Step, Value, emit};
+use super::emit::{Source, Statement, Step, Value, emit};
 use super::graph::{Node, Recipe};
 use super::snapshot::Snapshot;
 use crate::DType;
@@ -17,9 +17,10 @@ use crate::scalar::Bits;
 /// own, if the whole has enough elements to pay for that launch.
 const REPEATS_WORTH_SAVING: usize = 16;
 const ELEMENTS_WORTH_A_LAUNCH: usize = 1 << 20;
+/// A part that is deeper than this is costly whatever its operations are.
+const CHEAP_DEPTH: usize = 2;
 
-/// Bytecode with the inputs that it refers to.
-#[derive(Default)]
+/// Code with the inputs that it refers to.
 pub(super) struct Lowered {
     pub code: Code,
     pub inputs: Vec<Input>,
@@ -29,7 +30,7 @@ pub(super) struct Lowered {
 pub(super) struct Code {
     pub interpreter: Interpreter,
     pub constants: Vec<Bits>,
-    pub instructions: Vec<Instruction>,
+    pub statements: Vec<Statement>,
     /// Always fewer than there are, because a reduction takes one more.
     pub registers: usize,
 }
@@ -43,8 +44,9 @@ pub(super) enum Input {
 impl Code {
     /// Gives the value of its one input.
     pub(super) fn copy(dtype: DType) -> Self {
-        let copy = Instruction::copy(Source::new(Fetch::Load, 0));
-        Self { interpreter: Interpreter::of(dtype), instructions: vec![copy], ..Self::default() }
+        let (class, left) = (Class::of(dtype), Source::Input(0, Widening::Same));
+        let copy = Statement { class, operation: Operation::Copy, left, right: None, save: None };
+        Self { interpreter: Interpreter::of(dtype), statements: vec![copy], ..Self::default() }
     }
 }
 
@@ -52,12 +54,13 @@ impl Code {
 /// that is too large for one launch.
 pub(super) struct Prerequisite(pub Arc<Node>);
 
-#[derive(Default)]
 struct Lowering {
     /// How many elements the launch has.
     count: usize,
     lowered: Lowered,
     steps: Vec<Step>,
+    /// Whether a condition has been tested, and waits for its choices.
+    is_choosing: bool,
     visited: Vec<(Arc<Node>, Value)>,
     /// The finished node that took the most steps, and their number.
     largest: Option<(Arc<Node>, usize)>,
@@ -65,16 +68,26 @@ struct Lowering {
 
 /// Lowers `root`, broadcast to `count` elements.
 pub(super) fn lower(root: &Arc<Node>, count: usize) -> Result<Lowered, Prerequisite> {
-    let mut lowering = Lowering { count, ..Lowering::default() };
+    let mut lowering = Lowering::new(count);
     let result = lowering.visit(root, 0)?;
-    let Some((instructions, registers)) = emit(&lowering.steps, result) else {
+    if lowering.steps.is_empty() {
+        lowering.push(Step::copy(result));
+    }
+    let Some((statements, registers)) = emit(&lowering.steps) else {
         return Err(lowering.split(root));
     };
     let Lowered { code, inputs } = lowering.lowered;
-    Ok(Lowered { code: Code { instructions, registers, ..code }, inputs })
+    Ok(Lowered { code: Code { statements, registers, ..code }, inputs })
 }
 
 impl Lowering {
+    fn new(count: usize) -> Self {
+        // Room for a usual expression, since growing would take a fifth of the time.
+        let (steps, visited) = (Vec::with_capacity(16), Vec::with_capacity(40));
+        let lowered = Lowered { code: Code::default(), inputs: Vec::with_capacity(6) };
+        Self { count, lowered, steps, is_choosing: false, visited, largest: None }
+    }
+
     fn visit(&mut self, node: &Arc<Node>, level: usize) -> Result<Value, Prerequisite> {
         if let Some((_, value)) = self.visited.iter().find(|(seen, _)| Arc::ptr_eq(seen, node)) {
             return Ok(*value);
@@ -93,11 +106,8 @@ impl Lowering {
             Recipe::Apply(operation, left, right) if self.is_fused(node, operation, level) => {
                 self.apply(operation, &left, right.as_ref(), level + 1)?
             }
-            Recipe::Choose([condition, yes, no]) if self.is_fused(node, Operation::Copy, level) => {
-                // The condition comes last, so that it is at hand.
-                let (yes, no) = self.visit_both(&yes, &no, level + 1)?;
-                let condition = self.visit(&condition, level + 1)?;
-                self.push(Step::Choose { condition, yes, no })
+            Recipe::Choose(operands) if self.is_fused(node, Operation::Select, level) => {
+                self.choose(&operands, level + 1)?
             }
             _ => return Err(Prerequisite(Arc::clone(node))),
         };
@@ -118,7 +128,7 @@ impl Lowering {
     fn is_fused(&self, node: &Node, operation: Operation, level: usize) -> bool {
         let is_repeated = self.count >= ELEMENTS_WORTH_A_LAUNCH
             && node.shape.count() <= self.count / REPEATS_WORTH_SAVING;
-        level < MAX_INSTRUCTIONS && !(is_repeated && (operation.is_slow() || node.depth > 3))
+        level < MAX_STEPS && !(is_repeated && (operation.is_slow() || node.depth > CHEAP_DEPTH))
     }
 
     fn apply(
@@ -128,18 +138,60 @@ impl Lowering {
         right: Option<&Arc<Node>>,
         level: usize,
     ) -> Result<Value, Prerequisite> {
+        let step = self.step(operation, left, right, level)?;
+        Ok(match (step.left, operation.widening(step.class)) {
+            _ if operation == Operation::Copy => step.left,
+            (Value::Input(number, Widening::Same), Some(widening)) => {
+                Value::Input(number, widening)
+            }
+            _ if operation.is_test() => {
+                let condition = self.push(step);
+                self.push(Step { operation: Operation::Truth, ..Step::copy(condition) })
+            }
+            _ => self.push(step),
+        })
+    }
+
+    /// Visits the operands of a step.
+    fn step(
+        &mut self,
+        operation: Operation,
+        left: &Arc<Node>,
+        right: Option<&Arc<Node>>,
+        level: usize,
+    ) -> Result<Step, Prerequisite> {
         let class = Class::of(left.dtype);
         let (left, right) = match right {
             Some(right) => self.visit_both(left, right, level).map(|(a, b)| (a, Some(b)))?,
             None => (self.visit(left, level)?, None),
         };
-        Ok(match (left, operation.widening(class)) {
-            _ if operation == Operation::Copy => left,
-            (Value::Input(number, Widening::Same), Some(widening)) => {
-                Value::Input(number, widening)
+        Ok(Step { class, operation, left, right })
+    }
+
+    /// A condition that comes first costs no register, but an interpreter holds only two: one that
+    /// waits, and one that is used at once.
+    fn choose(
+        &mut self,
+        [condition, yes, no]: &[Arc<Node>; 3],
+        level: usize,
+    ) -> Result<Value, Prerequisite> {
+        let is_outermost = !mem::replace(&mut self.is_choosing, true);
+        if !is_outermost {
+            self.visit_both(yes, no, level)?;
+        }
+        let test = match condition.recipe() {
+            Recipe::Apply(operation, left, right)
+                if operation.is_test() && self.is_fused(condition, operation, level) =>
+            {
+                self.step(operation, &left, right.as_ref(), level + 1)?
             }
-            _ => self.push(Step::Apply { class, operation, left, right }),
-        })
+            _ => self.step(Operation::NonZero, condition, None, level)?,
+        };
+        self.push(test);
+        let (left, right) = self.visit_both(yes, no, level)?;
+        self.is_choosing = !is_outermost;
+        let (class, right) = (Class::of(yes.dtype), Some(right));
+        Ok(self.push(Step { class, operation: Operation::Select, left, right }))
     }
 
     /// The deeper one goes first, so that fewer results wait in registers.
@@ -161,7 +213,7 @@ impl Lowering {
     }
 
     fn fits(&self) -> bool {
-        self.steps.len() <= MAX_INSTRUCTIONS
+        self.steps.len() <= MAX_STEPS
             && self.lowered.inputs.len() <= MAX_INPUTS
             && self.lowered.code.constants.len() <= MAX_CONSTANTS
     }

@@ -1,10 +1,12 @@
 //! Evaluates graphs of operations with the precompiled interpreters.
 //!
-//! A `graph` is cut and lowered to `bytecode` (`evaluate`, `lower`, `emit`). Each part is a `job`,
-//! which is cut to the limits of a launch and shared among threads (`walk`, `indexing`).
+//! A `graph` is cut and lowered to statements (`evaluate`, `lower`, `emit`). Each part is a `job`,
+//! which is cut to the limits of a launch, shared among threads (`walk`, `indexing`), and then
+//! spelled as `bytecode` (`encode`).
 
 mod bytecode;
 mod emit;
+mod encode;
 mod evaluate;
 mod graph;
 mod indexing;

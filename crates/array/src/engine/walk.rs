@@ -11,8 +11,11 @@
 //! | Reduction that `folds` each row | kept | a row | a tile | one element of row `chunk` |
 //!
 //! If a reduction has more than one chunk, the rows that were written are reduced again.
+//!
+//! A row's last tile starts early if it would reach past the end, so that no read needs a test. What
+//! it shares with the tile before it is read twice, and counts only in that one.
 
-use super::bytecode::{Divisor, GROUPS, Walk};
+use super::bytecode::{Divisor, Interpreter, Walk};
 use crate::device::kernel::WARP;
 
 /// A reduction is cut into chunks until it has this many threads. It is the same on every GPU, so
@@ -22,39 +25,48 @@ const THREADS_WANTED: usize = 1 << 20;
 const MIN_ROUNDS: usize = 4;
 /// A lane adds its rounds one after another, so rounding errors grow with this number.
 const MAX_ROUNDS: usize = 256;
+/// The rounds that a team takes over a short row. A smaller team folds sooner, and leaves fewer
+/// lanes idle.
+const FOLDED_ROUNDS: usize = 2;
 
 /// Whether to fold rows. Lanes should be full, and then neighbours in memory.
 pub(super) fn should_fold(
     kept: usize,
     reduced: usize,
-    group: usize,
+    lanes: usize,
     is_reduced_innermost: bool,
 ) -> bool {
-    if kept.min(reduced) < GROUPS * group { reduced > kept } else { is_reduced_innermost }
+    if kept.min(reduced) < lanes { reduced > kept } else { is_reduced_innermost }
 }
 
 impl Walk {
     /// For one result at each of `count` elements. `run` is how many of them, from a multiple of it
     /// on, lie evenly spaced in every operand.
-    pub(super) fn for_map(count: usize, run: usize, group: usize) -> Self {
+    pub(super) fn for_map(count: usize, run: usize, interpreter: Interpreter) -> Self {
+        let (lanes, group) = (interpreter.lanes(), interpreter.group());
         // A tile that stays within a run is read faster, but the last one of each may be near
         // empty.
-        let is_long = run >= 2 * WARP * GROUPS * group && run.is_multiple_of(group);
+        let is_long = run >= 2 * WARP * lanes && run.is_multiple_of(group);
         let width = if is_long { run } else { count };
-        let (team_size, tiles) = tiling(width, group, 1);
-        Self::new(width, team_size, [tiles, count / width, count / width], false)
+        let (team_size, tiles) = tiling(width, lanes, 1);
+        Self::new(width, team_size, [tiles, count / width, count / width], false, interpreter)
     }
 
     /// For `kept` results of `reduced` elements each, neither of them zero.
-    pub(super) fn for_reduction(kept: usize, reduced: usize, group: usize, folds: bool) -> Self {
+    pub(super) fn for_reduction(
+        kept: usize,
+        reduced: usize,
+        interpreter: Interpreter,
+        folds: bool,
+    ) -> Self {
+        let lanes = interpreter.lanes();
         let width = if folds { reduced } else { kept };
-        // A smaller team folds sooner, and leaves fewer lanes of a short row idle.
-        let (team_size, tiles) = tiling(width, group, if folds { MIN_ROUNDS } else { 1 });
+        let (team_size, tiles) = tiling(width, lanes, if folds { FOLDED_ROUNDS } else { 1 });
         let (lines, steps) = if folds { (kept, tiles) } else { (tiles, reduced) };
         let rounds =
             (lines * team_size * steps).div_ceil(THREADS_WANTED).clamp(MIN_ROUNDS, MAX_ROUNDS);
         let chunks = if steps <= 2 * MIN_ROUNDS { 1 } else { steps.div_ceil(rounds) };
-        Self::new(width, team_size, [lines, steps, chunks], folds)
+        Self::new(width, team_size, [lines, steps, chunks], folds, interpreter)
     }
 
     fn new(
@@ -62,7 +74,12 @@ impl Walk {
         team_size: usize,
         [lines, steps, chunks]: [usize; 3],
         folds: bool,
+        interpreter: Interpreter,
     ) -> Self {
+        let last_column = width
+            .next_multiple_of(interpreter.group())
+            .checked_sub(WARP * interpreter.lanes())
+            .filter(|_| team_size == WARP);
         Self {
             width: width as u32,
             lines: lines as u32,
@@ -72,7 +89,13 @@ impl Walk {
             steps: steps as u32,
             chunks: chunks as u32,
             folds: folds.into(),
+            last_column: last_column.map_or(u32::MAX, |column| column as u32),
         }
+    }
+
+    /// Whether every tile takes a whole warp, and lies inside its row but for a part of a group.
+    pub(super) fn has_whole_tiles(&self) -> bool {
+        self.last_column != u32::MAX
     }
 
     pub(super) fn threads(&self) -> usize {
@@ -94,9 +117,9 @@ impl Walk {
 }
 
 /// The size of a team that takes about `rounds` tiles to cover a row, and the number of its tiles.
-fn tiling(width: usize, group: usize, rounds: usize) -> (usize, usize) {
-    let team_size = width.div_ceil(GROUPS * group * rounds).next_power_of_two().min(WARP);
-    (team_size, width.div_ceil(team_size * GROUPS * group))
+fn tiling(width: usize, lanes: usize, rounds: usize) -> (usize, usize) {
+    let team_size = width.div_ceil(lanes * rounds).next_power_of_two().min(WARP);
+    (team_size, width.div_ceil(team_size * lanes))
 }
 
 #[cfg(test)]
@@ -107,15 +130,16 @@ mod tests {
 
     /// Which elements each result gets from `interpret` in walk.cuh, by chunk and then by kept
     /// element.
-    fn visits(walk: &Walk, kept: u32, group: u32) -> Vec<Vec<u32>> {
+    fn visits(walk: &Walk, kept: u32, lanes: u32) -> Vec<Vec<u32>> {
         let mut results = vec![Vec::new(); walk.chunks as usize * kept as usize];
-        let tile_size = (GROUPS as u32 * group) << walk.team_shift;
+        let tile_size = lanes << walk.team_shift;
         for team in 0..walk.teams {
             let chunk = walk.by_lines.divide(team);
             let line = team - chunk * walk.lines;
             for step in (chunk..walk.steps).step_by(walk.chunks as usize) {
                 let (row, tile) = if walk.folds == 1 { (line, step) } else { (step, line) };
-                for column in tile * tile_size..walk.width.min((tile + 1) * tile_size) {
+                let first = (tile * tile_size).min(walk.last_column);
+                for column in tile * tile_size..walk.width.min(first + tile_size) {
                     let result = if walk.folds == 1 { team } else { chunk * walk.width + column };
                     results[result as usize].push(row * walk.width + column);
                 }
@@ -129,12 +153,19 @@ mod tests {
         fn each_element_goes_to_its_own_result_once(
             kept in prop_oneof![1..5_u32, 1..600_u32],
             reduced in prop_oneof![1..40_u32, 1..700_u32],
-            group in prop::sample::select(&[1_u32, 2, 4][..]),
+            interpreter in prop::sample::select(
+                &[Interpreter::Bits32, Interpreter::Bits64, Interpreter::Complex][..],
+            ),
             folds: bool,
         ) {
             let reduced = if kept < 5 { reduced * 31 } else { reduced };
-            let walk = Walk::for_reduction(kept as usize, reduced as usize, group as usize, folds);
-            let visits = visits(&walk, kept, group);
+            let walk = Walk::for_reduction(kept as usize, reduced as usize, interpreter, folds);
+            let visits = visits(&walk, kept, interpreter.lanes() as u32);
+            if walk.has_whole_tiles() {
+                let (group, last) = (interpreter.group(), walk.last_column as usize);
+                let end = last + WARP * interpreter.lanes();
+                prop_assert!(last % group == 0 && end < walk.width as usize + group);
+            }
             prop_assert!(visits.iter().all(|elements| !elements.is_empty()));
             prop_assert!(walk.chunks == 1 || walk.chunks * 2 <= reduced);
             for result in 0..kept {

@@ -158,8 +158,9 @@ impl Expr {
 /// Plain numbers take the type of the arrays, however those are ordered.
 fn common_type(operands: &[&Expr]) -> Result<DType> {
     let mut arrays = operands.iter().filter(|operand| operand.scalar().is_none());
-    let dtype = arrays
-        .try_fold(DType::Bool, |dtype, it| it.node().map(|node| dtype.promote(node.dtype)))?;
+    let dtype = arrays.try_fold(DType::Bool, |dtype, it| {
+        it.0.as_ref().map(|value| dtype.promote(value.dtype())).map_err(Error::clone)
+    })?;
     let scalars = operands.iter().filter_map(|operand| operand.scalar());
     Ok(scalars.fold(dtype, |dtype, scalar| scalar.promote(dtype)))
 }

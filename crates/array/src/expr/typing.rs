@@ -150,6 +150,9 @@ pub(super) fn binary(operation: Operation, left: Arc<Node>, right: Arc<Node>) ->
         _ if !takes(operation, dtype) => Err(undefined(operation, dtype)),
         _ if is_comparison(operation) => join(operation, left, right, DType::Bool),
         Op::ToComplex => join(operation, left, right, dtype.promote(DType::Complex64)),
+        Op::Multiply if dtype.family() == Family::Float && Arc::ptr_eq(&left, &right) => {
+            unary(Op::AbsSquared, left)
+        }
         Op::Add if dtype == DType::Bool => join(Op::Or, left, right, dtype),
         Op::Add | Op::Subtract | Op::Multiply | Op::Power | Op::ShiftLeft => {
             Ok(wrap(join(operation, left, right, dtype)?, dtype))

@@ -95,6 +95,9 @@ impl Shape {
 
     /// The shape that both broadcast to.
     pub(crate) fn broadcast(&self, other: &Self) -> Result<Self> {
+        if other.is_empty() || self == other {
+            return Ok(*self);
+        }
         let (mut result, shorter) =
             if self.rank >= other.rank { (*self, other) } else { (*other, self) };
         for (length, &with) in

@@ -8,7 +8,9 @@ use crate::layout::Shape;
 use crate::{Array, Expr, Result};
 
 /// The results in one row that a block makes.
-const TILE: usize = 7 * THREADS;
+fn tile(class: Class) -> usize {
+    THREADS * if class.dtype().size() == 4 { 15 } else { 7 }
+}
 
 /// By `Class`.
 static KERNELS: [Embedded; 6] = [
@@ -94,7 +96,9 @@ fn convolve(image: Expr, taps: Expr, rank: usize, mode: ConvolveMode) -> Result<
     let addresses = [&image, &taps, &out].map(Snapshot::address);
     let sizes = [height, width, tap_height, tap_width, columns, top, left];
     // SAFETY: the kernel takes these values, and dense arrays of these sizes and of its class.
-    unsafe { KERNELS[class as usize].launch(rows * columns.div_ceil(TILE), &addresses, &sizes) }?;
+    unsafe {
+        KERNELS[class as usize].launch(rows * columns.div_ceil(tile(class)), &addresses, &sizes)
+    }?;
     Expr::from(Array::of(out)).astype(dtype).readable()
 }
 

@@ -40,7 +40,7 @@ fn cumsum(values: &Expr, axis: Option<isize>) -> Result<Array> {
 /// Writes the running sums along the middle axis of dense `values` to `sums`, which may be the
 /// same.
 #[expect(unsafe_code, reason = "launches a kernel")]
-pub(super) fn scan(values: &Snapshot, sums: &Snapshot, sizes: [usize; 3]) -> Result<()> {
+fn scan(values: &Snapshot, sums: &Snapshot, sizes: [usize; 3]) -> Result<()> {
     let ([outer, length, inner], dtype) = (sizes, values.dtype.real());
     let kernel = match dtype {
         DType::F32 => &SCAN_F32,

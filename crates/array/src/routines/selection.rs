@@ -1,7 +1,6 @@
 //! Picks elements by a mask or by their indices.
 #![expect(unsafe_code, reason = "launches kernels")]
 
-use super::scan::scan;
 use crate::device::kernel::{Embedded, THREADS, images};
 use crate::dtype::Family;
 use crate::engine::Snapshot;
@@ -10,8 +9,10 @@ use crate::expr::array_and_expr_methods;
 use crate::layout::{MAX_DIMENSIONS, Shape};
 use crate::{Array, DType, Expr, Result, s};
 
-/// The elements of a mask that one block looks at.
+/// The elements of a mask that one block looks at in each round.
 const TILE: usize = 32 * THREADS;
+/// Enough to fill any GPU, and few enough for each to add up the counts of those before it.
+const MAX_BLOCKS: usize = 2048;
 
 static COUNT_SET: Embedded = Embedded::new(images::SELECTION, c"count_set");
 static LIST_SET: Embedded = Embedded::new(images::SELECTION, c"list_set");
@@ -62,21 +63,22 @@ fn nonzero(values: &Expr) -> Result<Vec<Array>> {
 /// The indices in `shape` of the true elements of a dense mask, with one row for each axis.
 fn list_set(mask: &Snapshot, shape: &Shape) -> Result<Array> {
     let (length, tiles) = (shape.count(), shape.count().div_ceil(TILE));
-    let ends = Snapshot::uninitialised(Shape::new(&[tiles])?, DType::I64)?;
+    let rounds = tiles.div_ceil(MAX_BLOCKS).max(1);
+    let blocks = tiles.div_ceil(rounds);
+    let counts = Snapshot::uninitialised(Shape::new(&[blocks])?, DType::I64)?;
     // SAFETY: the kernel takes these values, and writes one count for each block.
-    unsafe { COUNT_SET.launch(tiles, &[mask.address(), ends.address()], &[length]) }?;
-    scan(&ends, &ends, [1, tiles, 1])?;
-    let mut total = [0; 8];
-    ends.download(tiles.saturating_sub(1) * total.len(), &mut total)?;
-    let total = u64::from_ne_bytes(total) as usize;
+    unsafe { COUNT_SET.launch(blocks, &[mask.address(), counts.address()], &[length, rounds]) }?;
+    let mut found = vec![0_u64; blocks];
+    counts.download(0, bytemuck::cast_slice_mut(&mut found))?;
+    let total = found.iter().sum::<u64>() as usize;
 
     let indices = Snapshot::uninitialised(Shape::new(&[shape.len(), total])?, DType::I64)?;
-    let addresses = [mask, &ends, &indices].map(Snapshot::address);
-    let mut sizes = [&[length, total, shape.len()], &shape[1..]].concat();
-    sizes.resize(2 + MAX_DIMENSIONS, 1);
+    let addresses = [mask, &counts, &indices].map(Snapshot::address);
+    let mut sizes = [&[length, rounds, total, shape.len()], &shape[1..]].concat();
+    sizes.resize(3 + MAX_DIMENSIONS, 1);
     // SAFETY: the kernel takes these values. The mask cannot have changed, so it finds `total`
     // again.
-    unsafe { LIST_SET.launch(tiles, &addresses, &sizes) }?;
+    unsafe { LIST_SET.launch(blocks, &addresses, &sizes) }?;
     Ok(Array::of(indices))
 }
 

@@ -118,6 +118,23 @@ def test_a_quotient_of_zero_has_the_right_sign(gpu, cases, dtype):
     same(1 / (gpu.put(zeros) / gpu.put(divisors)), 1 / (zeros / divisors))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_our_own_division_rounds_the_hardest_cases_right(gpu, cases, dtype):
+    """Mantissas near all ones or all zeros, and quotients that are nearly exact or nearly a tie."""
+    limits, rng, count = np.finfo(dtype), cases.rng, 1 << 18
+    steps = rng.integers(0, 40, (2, count)).astype(dtype) * limits.eps
+    edges = np.where(rng.random((2, count)) < 0.5, 1 + steps, 2 - steps)
+    plain = (1 + rng.random((2, count))).astype(dtype)
+    near_ties = (plain[0].astype(np.longdouble) + limits.eps / 2) * plain[1]
+    # Sorted, so that threads meet moderate numbers alone, extreme ones alone, and both.
+    scales = np.exp2(np.sort(rng.integers(limits.minexp - 30, limits.maxexp, count))).astype(dtype)
+    for a, b in [edges, plain, (plain[0] * plain[1], plain[1]), (near_ties.astype(dtype), plain[1])]:
+        for dividend, divisor in [(a, b), (a * scales, -b), (a, b * scales), (a * scales,) * 2]:
+            same(gpu.put(dividend) / gpu.put(divisor), dividend / divisor)
+    for divisor in [3, 7, 255, float(2 - limits.eps)]:
+        same(gpu.put(plain * scales) / divisor, plain * scales / divisor)
+
+
 def test_negative_integers_divide_as_in_python(gpu):
     a, b = np.array([[7, -7, 7, -7, 5, -(2**31)], [2, 2, -2, -2, 0, -1]], "int32")
     same(gpu.put(a).floor_divide(gpu.put(b)), np.array([3, -4, -4, 3, 0, -(2**31)], "int32"))
@@ -160,6 +177,27 @@ def test_if_else(cases, dtype):
         same(our_condition.if_else(our_yes, our_no), np.where(condition, yes, no))
         same(our_condition.if_else(2, our_yes), np.where(condition, 2, yes))
         same(our_condition.if_else(1, 2.5), np.where(condition, 1, 2.5))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "int64", "complex64"])
+def test_choices_within_choices_and_within_conditions(gpu, cases, dtype):
+    def grow(depth, leaves):
+        if depth == 0:
+            return cases.pick(leaves)
+        (a, our_a), (b, our_b), (c, our_c) = (grow(cases.rng.integers(depth), leaves) for _ in "abc")
+        return cases.pick(
+            [
+                (np.where(a.real > 3, b, c), (our_a.real() > 3).if_else(our_b, our_c)),
+                (np.where(a, b, 5), our_a.if_else(our_b, 5)),
+                (np.where(a == b, c, a), our_a.equal(our_b).if_else(our_c, our_a)),
+                ((a != b) + c, our_a.not_equal(our_b) + our_c),
+            ]
+        )
+
+    for shape in [(7, 9), (3, 1024), (2, 1500)] * 8:
+        shapes = [shape, shape, shape[1:], (shape[0], 1)]
+        theirs, ours = grow(5, [cases.array(own, dtype, False, "dense") for own in shapes])
+        same(ours, theirs)
 
 
 @pytest.mark.parametrize("dtype", REAL)
@@ -209,8 +247,8 @@ def test_parts_that_are_broadcast_over_a_large_array(cases):
 @pytest.mark.parametrize("dtype", TYPES)
 def test_rows_long_enough_for_whole_tiles(cases, dtype):
     """Each type beside wider ones, so that every interpreter reads it in each of its fast ways."""
-    for other in ["uint8", "float32", "int64", "complex128"]:
-        for shape in [(3, 512), (2, 3, 1100), (3, 1027)]:
+    for other in ["uint8", "float32", "int64", "float64", "complex128"]:
+        for shape in [(3, 512), (2, 3, 1100), (3, 1027), (1, 514)]:
             a, our_a = cases.array(shape, other, special=False, layout="inset")
             for own in [shape, shape[-1:], (*shape[:-1], 1), ()]:
                 b, our_b = cases.array(own, dtype, special=False, layout="dense")
@@ -218,3 +256,16 @@ def test_rows_long_enough_for_whole_tiles(cases, dtype):
                 same(our_b - our_a, b - a)
                 same((our_a + our_b).real().along(0).max(), (a + b).real.max(0))
                 same((our_a + our_b).real().along(-1).min(), (a + b).real.min(-1))
+                same((our_a - our_b).real().sum(), (a - b).real.sum(), 64, abs(a - b).sum())
+                same(our_b.real().astype("float64") * our_a, b.real.astype("float64") * a)
+
+
+def test_more_repeated_inputs_than_a_launch_keeps_at_hand(cases):
+    """Each column is read in three widths."""
+    theirs, ours = cases.array((3, 1024), "float32", False, "dense")
+    columns = [cases.array((3, 1), "uint16", False, "dense") for _ in range(6)]
+    for dtype in ["float32", "int64", "float64"]:
+        theirs, ours = theirs.astype(dtype), ours.astype(dtype)
+        for column, our_column in columns:
+            theirs, ours = column - theirs, our_column - ours
+    same(ours, theirs)

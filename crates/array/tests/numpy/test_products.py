@@ -27,14 +27,21 @@ def pair(cases, shapes, dtype):
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
 @pytest.mark.parametrize("dtype", TYPES)
 def test_convolve(cases, dtype, mode):
-    for lengths in [(1, 1), (9, 4), (4, 9), (6, 6), (896, 1), (2000, 63), (1001, 600), (257, 1800)]:
+    short = [(1, 1), (9, 4), (4, 9), (6, 6), (896, 1), (1920, 16)]
+    for lengths in [*short, (4000, 63), (1001, 600), (257, 1800)]:
         a, our_a, b, our_b = pair(cases, [(length,) for length in lengths], dtype)
         compare(our_a.convolve(our_b, mode), lambda a, b: np.convolve(a, b, mode), a, b)
 
 
-def test_an_infinity_reaches_only_the_sums_that_it_is_in(gpu):
-    for a, b in [([1, 2, 3, 4, 5], [np.inf, 1, 2]), ([1, np.nan, *range(1, 40)], [3, 1, 2])]:
-        same(gpu.put(np.float64(a)).convolve(gpu.put(np.float64(b)), "full"), np.convolve(a, b))
+@pytest.mark.parametrize("dtype", FLOAT)
+def test_an_infinity_reaches_only_the_sums_that_it_is_in(gpu, dtype):
+    for lists in [
+        ([1, 2, 3, 4, 5], [np.inf, 1, 2]),
+        ([1, np.nan, *range(1, 40)], [3, 1, 2]),
+        ([2] * 3000, [1] * 280 + [-np.inf, 1]),
+    ]:
+        a, b = (np.array(values, dtype) for values in lists)
+        same(gpu.put(a).convolve(gpu.put(b), "full"), np.convolve(a, b))
 
 
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])

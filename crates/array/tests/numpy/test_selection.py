@@ -13,8 +13,9 @@ def test_nonzero(cases, dtype):
                 same(found, expected)
 
 
-def test_nonzero_of_more_tiles_than_one_warp_sums(gpu, cases):
-    mask = cases.rng.random((3001, 3001)) < 0.001
+@pytest.mark.parametrize(("side", "share"), [(2000, 0.05), (3001, 0.001), (4200, 0.3)])
+def test_nonzero_of_many_blocks_and_of_several_tiles_in_each(gpu, cases, side, share):
+    mask = cases.rng.random((side, side)) < share
     for found, expected in zip(gpu.put(mask).nonzero().results(), mask.nonzero(), strict=True):
         same(found, expected)
 

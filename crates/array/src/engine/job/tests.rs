@@ -97,11 +97,13 @@ proptest! {
             let found: Vec<_> = (0..piece.whole.count() as u32).map(|i| locate(&operand, i)).collect();
             prop_assert!(found.len() <= limit);
             prop_assert!(found.iter().all(|at| at.abs_diff(found[0]) <= (limit * size) as u64));
-            let group = code.interpreter.group();
-            let together = if operand.is_plain == 1 { vec![group, 128 * group] } else { vec![group] };
+            let (group, tile) = (code.interpreter.group(), 32 * code.interpreter.lanes());
             let rows = || found.chunks(walk.width as usize);
-            let groups_of = |n| rows().flat_map(move |row| row.chunks_exact(n));
-            for group in together.into_iter().flat_map(groups_of) {
+            let plain_rows = rows().filter(|_| operand.is_plain == 1);
+            let tiles = plain_rows.flat_map(|row| {
+                row.chunks_exact(tile).chain([&row[walk.last_column as usize..]])
+            });
+            for group in rows().flat_map(|row| row.chunks_exact(group)).chain(tiles) {
                 let steps_by = |step| group.windows(2).all(|pair| pair[1] == pair[0] + step);
                 if operand.access == Access::Packed {
                     prop_assert!(steps_by(size as u64));

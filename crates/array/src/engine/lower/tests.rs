@@ -8,32 +8,44 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use proptest::prelude::*;
 
 use super::*;
-use crate::engine::bytecode::{CONDITION, NONE, REGISTERS};
+use crate::engine::bytecode::{
+    Access, Action, Instruction, MAX_INSTRUCTIONS, Operand, REGISTERS, Side,
+};
+use crate::engine::encode::{Encoded, encode};
 use crate::engine::evaluate::{Pass, schedule};
 use crate::{Array, Expr};
 
+/// It is even, which leaves the odd ones to the results of tests.
 fn fingerprint(parts: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     parts.hash(&mut hasher);
-    hasher.finish()
+    hasher.finish() & !1
 }
 
-/// Those of two operands that these tests use.
-const BINARY: [Operation; 9] = {
+/// Those that these tests use.
+const OPERATIONS: [Operation; 20] = {
     use Operation::*;
-    [Add, Subtract, Multiply, Divide, And, Or, Equal, NotEqual, Less]
+    [
+        Select, Add, Subtract, Multiply, Divide, Power, And, Or, Equal, NotEqual, Less, Sin,
+        Negate, AbsSquared, NonZero, ToI32, ToI64, ToF32, ToF64, Truth,
+    ]
 };
 
-fn applied(opcode: u16, left: u64, right: u64) -> u64 {
-    let mut known =
-        DType::ALL.map(Class::of).into_iter().flat_map(|class| BINARY.map(|it| (class, it)));
-    match known.find(|(class, operation)| operation.opcode(*class) == opcode) {
-        Some((class, it)) if it.commutes(class) => {
-            fingerprint((opcode, left.min(right), left.max(right)))
-        }
-        Some(_) => fingerprint((opcode, left, right)),
-        None => fingerprint((opcode, left)),
+fn applied(class: Class, operation: Operation, left: u64, right: u64) -> u64 {
+    if operation == Operation::NonZero && left % 2 == 1 {
+        return left;
     }
+    let sides =
+        if operation.commutes(class) && right < left { [right, left] } else { [left, right] };
+    fingerprint((class, operation, sides)) | u64::from(operation.is_test())
+}
+
+fn decoded(opcode: u32) -> (Class, Operation, Side) {
+    let operations = OPERATIONS.into_iter().chain([Operation::Copy]);
+    let pairs = operations.flat_map(|it| DType::ALL.map(|dtype| (Class::of(dtype), it)));
+    let mut cases =
+        pairs.flat_map(|(class, it)| [Side::Left, Side::Right].map(|side| (class, it, side)));
+    cases.find(|(class, it, side)| it.opcode(*class, *side) == opcode).unwrap()
 }
 
 fn widened(widening: Widening, value: u64) -> u64 {
@@ -45,7 +57,7 @@ fn widened(widening: Widening, value: u64) -> u64 {
         Widening::F32ToF64 => (Class::F32, Operation::ToF64),
         Widening::I64ToF64 => (Class::I64, Operation::ToF64),
     };
-    applied(operation.opcode(class), value, 0)
+    applied(class, operation, value, 0)
 }
 
 #[derive(Default)]
@@ -76,47 +88,86 @@ impl Model {
             Recipe::Apply(Operation::Copy, operand, _) => self.of_graph(&operand, known),
             Recipe::Apply(operation, left, right) => {
                 let right = right.map_or(0, |right| self.of_graph(&right, known));
-                applied(operation.opcode(Class::of(left.dtype)), self.of_graph(&left, known), right)
+                applied(Class::of(left.dtype), operation, self.of_graph(&left, known), right)
             }
-            Recipe::Choose(operands) => fingerprint(operands.map(|it| self.of_graph(&it, known))),
+            Recipe::Choose(operands) => {
+                let [condition, yes, no] = operands.map(|it| self.of_graph(&it, known));
+                fingerprint([applied(Class::I32, Operation::NonZero, condition, 0), yes, no])
+            }
         };
         known.insert(Arc::as_ptr(node), value);
         value
     }
 
+    /// What `evaluate` in interpreter.cuh does. An input's content decides how it can be read.
     fn of_bytecode(&self, Lowered { code, inputs }: &Lowered) -> u64 {
-        assert!(code.instructions.len() <= MAX_INSTRUCTIONS && code.registers < REGISTERS);
-        assert!(inputs.len() <= MAX_INPUTS && code.constants.len() <= MAX_CONSTANTS);
-        let (mut registers, mut last, mut condition) = (vec![0; code.registers], 0, 0);
-        for &Instruction { operand, accumulator, opcode, save } in &code.instructions {
-            let [a, b] =
-                [accumulator, operand].map(|Source { fetch, number, widening, .. }| {
-                    match (fetch, usize::from(number)) {
-                        (Fetch::Keep | Fetch::Hold, _) => last,
-                        (Fetch::Recall, number) => registers[number],
-                        (Fetch::Constant, number) => fingerprint(code.constants[number]),
-                        (_, number) => widened(
-                            widening,
-                            match &inputs[number] {
-                                Input::Array(array) => self.content(array),
-                                Input::Position(_) => fingerprint("position"),
-                            },
-                        ),
-                    }
-                });
-            let b = if operand.fetch == Fetch::Keep { 0 } else { b };
-            last = match opcode {
-                _ if opcode == Operation::Copy as u16 => a,
-                _ if opcode == Operation::Select as u16 => fingerprint([condition, a, b]),
-                _ => applied(opcode, a, b),
+        let contents: Vec<_> = (inputs.iter())
+            .map(|input| match input {
+                Input::Array(array) => self.content(array),
+                Input::Position(_) => fingerprint("position"),
+            })
+            .collect();
+        let accesses = [Access::Packed, Access::Repeated, Access::Scattered];
+        let operands: Vec<_> =
+            contents.iter().map(|it| operand(accesses[(it % 3) as usize])).collect();
+        let Encoded { instructions, early } = encode(&code.statements, &operands);
+        assert!(instructions.len() < MAX_INSTRUCTIONS && code.registers < REGISTERS);
+        assert!(
+            inputs.len().max(early.len()) <= MAX_INPUTS && code.constants.len() <= MAX_CONSTANTS
+        );
+
+        let (mut registers, mut held, mut conditions) = (vec![0; code.registers], 0, Vec::new());
+        for Instruction { action, number, widening, opcode, .. } in instructions {
+            let number = usize::from(number);
+            let read = |number: usize, widening, needed: Option<Access>| {
+                assert!(needed.is_none() || needed == operands[number].plain_access());
+                widened(widening, contents[number])
             };
-            match save {
-                NONE => {}
-                CONDITION => condition = last,
-                number => registers[usize::from(number)] = last,
+            let other = match action {
+                Action::OnConstant | Action::WithConstant => {
+                    code.constants.get(number).map_or(0, fingerprint)
+                }
+                Action::OnRepeated => {
+                    read(early[number].input.into(), early[number].widening, Some(Access::Repeated))
+                }
+                Action::WithPacked | Action::LoadPacked => {
+                    read(number, widening, Some(Access::Packed))
+                }
+                Action::WithAny | Action::LoadAny => read(number, widening, None),
+                Action::WithRegister | Action::Recall => registers[number],
+                Action::Save => {
+                    registers[number] = held;
+                    continue;
+                }
+                Action::Stop => break,
+            };
+            if matches!(action, Action::LoadPacked | Action::LoadAny | Action::Recall) {
+                held = other;
+                continue;
             }
+            let (class, operation, side) = decoded(opcode);
+            let has_two_sides = operation as u8 <= Operation::ToComplex as u8;
+            let is_on_scalar = matches!(action, Action::OnConstant | Action::OnRepeated);
+            assert!(if is_on_scalar {
+                !has_two_sides || operation.takes_scalar(class)
+            } else {
+                has_two_sides
+            });
+            let [left, right] = match side {
+                _ if !has_two_sides => [held, 0],
+                Side::Left => [held, other],
+                Side::Right => [other, held],
+            };
+            match operation {
+                Operation::Copy => held = other,
+                Operation::Truth => held = conditions.pop().unwrap(),
+                Operation::Select => held = fingerprint([conditions.pop().unwrap(), left, right]),
+                _ if operation.is_test() => conditions.push(applied(class, operation, left, right)),
+                _ => held = applied(class, operation, left, right),
+            }
+            assert!(conditions.len() <= 2);
         }
-        last
+        held
     }
 
     /// The fingerprint of the result, and the number of launches.
@@ -133,6 +184,11 @@ impl Model {
     }
 }
 
+fn operand(access: Access) -> Operand {
+    let is_plain = u32::from(access != Access::Scattered);
+    Operand { element_size: 4, access, is_plain, ..Operand::default() }
+}
+
 fn lowered(expr: &Expr) -> Code {
     lower(&expr.node().unwrap(), 4).ok().unwrap().code
 }
@@ -144,7 +200,29 @@ fn a_chain_that_ends_in_a_sum_is_one_launch() {
     let chain = &a * &b - c.sin() + 3.0;
     assert_eq!(model.evaluate(&chain.sum()).1, 1);
     let lowered = lowered(&chain);
-    assert_eq!((lowered.instructions.len(), lowered.registers), (4, 1));
+    assert_eq!((lowered.statements.len(), lowered.registers), (4, 1));
+}
+
+#[test]
+fn a_condition_takes_no_register_and_a_column_no_load() {
+    let [all, column] = [(); 2].map(|()| Array::placeholder(&[4], DType::F32));
+    let code = lowered(&all.less(3).if_else(&all * &column, 7));
+    let operands = [Access::Packed, Access::Repeated].map(operand);
+    let instructions = encode(&code.statements, &operands).instructions;
+    let actions: Vec<_> = instructions.iter().map(|it| it.action).collect();
+    let (load, constant) = (Action::LoadPacked, Action::OnConstant);
+    assert_eq!(actions, [load, constant, load, Action::OnRepeated, constant]);
+    assert_eq!(code.registers, 0);
+}
+
+#[test]
+fn only_a_program_that_is_not_bound_by_memory_reads_ahead() {
+    let [a, b] = [(); 2].map(|()| Array::placeholder(&[4], DType::F32));
+    let early = |additions| {
+        let code = lowered(&(0..additions).fold(&a * &b, |sum, _| sum + 1));
+        encode(&code.statements, &[operand(Access::Packed); 2]).early.len()
+    };
+    assert_eq!([0, 5, 6].map(early), [0, 0, 2]);
 }
 
 #[test]
@@ -171,7 +249,7 @@ fn a_part_that_is_broadcast_over_a_large_array_is_computed_once() {
 fn a_shared_part_is_computed_once() {
     let start = Expr::from(Array::placeholder(&[4], DType::F32));
     let squared_40_times = (0..40).fold(start, |x, _| &x * &x);
-    assert_eq!(lowered(&squared_40_times).instructions.len(), 40);
+    assert_eq!(lowered(&squared_40_times).statements.len(), 40);
 }
 
 #[test]
@@ -186,14 +264,14 @@ proptest! {
     #[test]
     fn any_graph_lowers_to_the_same_computation(
         picks in prop::collection::vec(
-            (0..10_u8, any::<prop::sample::Index>(), any::<prop::sample::Index>()),
+            (0..14_u8, any::<prop::sample::Index>(), any::<prop::sample::Index>()),
             1..150,
         ),
     ) {
         let model = Model::default();
         let dtypes = [DType::U8, DType::I32, DType::F32, DType::F64];
         let mut made: Vec<Expr> =
-            (0..12).map(|i| model.array(dtypes[i % 4], i as u64).into()).collect();
+            (0..12).map(|i| model.array(dtypes[i % 4], 2 * i as u64).into()).collect();
         for (choice, first, second) in picks {
             let (last, a, b) = (&made[made.len() - 1], first.get(&made), second.get(&made));
             made.push(match choice {
@@ -204,6 +282,10 @@ proptest! {
                 6 => last.sin(),
                 7 => last.astype(*second.get(&dtypes)),
                 8 => a.less(b).if_else(last, b),
+                9 => last.if_else(a, b),
+                10 => a.less(3).if_else(2, last),
+                11 => last.equal(a) + b.astype(DType::U8),
+                12 => Expr::from(1.5).pow(last),
                 _ if second.index(8) == 0 => a.sum() + a.argmax() + last,
                 _ => -last,
             });
