@@ -4,34 +4,37 @@ Usage: compile_with_nvrtc.py LIBNVRTC FILE.cu...
 """
 
 import ctypes
+import re
 import sys
 from pathlib import Path
 
 
-def compile_errors(nvrtc: ctypes.CDLL, source: Path) -> str | None:
-    """Returns the compiler's log if it fails."""
+def text(nvrtc: ctypes.CDLL, program: ctypes.c_void_p, getter: str) -> str:
+    size = ctypes.c_size_t()
+    nvrtc[f"{getter}Size"](program, ctypes.byref(size))
+    buffer = ctypes.create_string_buffer(size.value)
+    nvrtc[getter](program, buffer)
+    return buffer.value.decode(errors="replace")
+
+
+def compile_to_ptx(nvrtc: ctypes.CDLL, source: Path) -> str:
     program = ctypes.c_void_p()
     nvrtc.nvrtcCreateProgram(
         ctypes.byref(program), source.read_bytes(), bytes(source), 0, None, None
     )
     options = [b"-arch=compute_50", b"-std=c++14", b"-I" + bytes(source.parent)]
     pointers = (ctypes.c_char_p * len(options))(*options)
-    if nvrtc.nvrtcCompileProgram(program, len(options), pointers) == 0:
-        return None
-    size = ctypes.c_size_t()
-    nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
-    log = ctypes.create_string_buffer(size.value)
-    nvrtc.nvrtcGetProgramLog(program, log)
-    return log.value.decode(errors="replace") or "failed"
+    if nvrtc.nvrtcCompileProgram(program, len(options), pointers) != 0:
+        raise SystemExit(f"{source}: {text(nvrtc, program, 'nvrtcGetProgramLog')}")
+    return text(nvrtc, program, "nvrtcGetPTX")
 
 
-def main(library: str, *sources: str) -> int:
+def main(library: str, *sources: str) -> None:
     nvrtc = ctypes.CDLL(library)
-    errors = {source: compile_errors(nvrtc, Path(source)) for source in sources}
-    for source, log in errors.items():
-        print(f"{source}: {log or 'compiled'}")
-    return int(any(errors.values()))
+    for source in sources:
+        frames = re.findall(r"__local_depot\d+\[(\d+)\]", compile_to_ptx(nvrtc, Path(source)))
+        print(f"{source}: compiled, with {sum(map(int, frames))} bytes of local memory")
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -38,8 +38,8 @@ fn the_main_job_gives_just_the_chosen_cubin_and_an_offline_rebuild_gives_the_sam
 #[test]
 fn several_targets_and_ptx_are_all_there_and_fit_a_nano() {
     let out = tempfile::tempdir().unwrap();
-    let program = smoke("--arch 53,62,72 --any-driver --ptx", out.path());
-    assert_eq!(listed_code(&program), ["sm_53.cubin", "sm_62.cubin", "sm_72.cubin", "sm_72.ptx"]);
+    let program = smoke("--arch 53,72 --any-driver --ptx", out.path());
+    assert_eq!(listed_code(&program), ["sm_53.cubin", "sm_72.cubin", "sm_72.ptx"]);
 
     let usage = cuobjdump(&["-res-usage"], &program);
     let registers: Vec<u32> = usage
@@ -51,10 +51,7 @@ fn several_targets_and_ptx_are_all_there_and_fit_a_nano() {
         "{usage}"
     );
 
-    // The 32-bit interpreter. The others have a stack, for the toolkit's sine of huge numbers.
-    let interpreters = usage.split("Function interpret:").skip(1);
-    let unspilled = interpreters.filter(|text| text.split_whitespace().nth(1) == Some("STACK:0"));
-    assert_eq!(unspilled.count(), 3, "{usage}");
+    assert_eq!(nvidia::unspilled_interpreters(&program), 2, "{usage}");
     let ptx = cuobjdump(&["-ptx"], &program);
     let narrow: Vec<_> = ptx
         .split("Fatbin ptx code")

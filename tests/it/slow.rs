@@ -16,6 +16,25 @@ pub(crate) fn toolchain(path: &str) -> PathBuf {
         .join(path)
 }
 
+/// The assembler makes the jump tables of dispatch.cuh of its own accord, so it might stop.
+fn check_interpreters(program: &Path, sms: usize) {
+    assert_eq!(nvidia::unspilled_interpreters(program), sms);
+    let is_thor = listed_code(program) == ["sm_110.cubin"];
+    let tools = toolchain(if is_thor { "cuda-13.0/bin" } else { "cuda-12.9/bin" });
+    let mut disassemble = Command::new(tools.join("cuobjdump"));
+    disassemble.args(["-sass", "-fun", "interpret"]).arg(program).env("NVDISASM_PATH", tools);
+    let listing = run(&mut disassemble).exits(0).stdout;
+    let interpreters: Vec<_> = listing.split("Function : interpret").skip(1).collect();
+    assert_eq!(interpreters.len(), 3 * sms);
+    for code in interpreters {
+        let instructions: Vec<_> = code.lines().filter(|line| line.contains(';')).collect();
+        let count = |lines: &[&str], name| lines.iter().filter(|line| line.contains(name)).count();
+        assert!(count(&instructions, " BRX") >= 2);
+        let tests = instructions.split(|line| !line.contains("ISETP") && !line.contains("BRA"));
+        assert!(tests.map(|chain| count(chain, "BRA")).all(|branches| branches < 12));
+    }
+}
+
 #[test]
 #[ignore = "slow"]
 fn each_jetson_gets_exactly_its_cubins() {
@@ -27,6 +46,9 @@ fn each_jetson_gets_exactly_its_cubins() {
         expected.sort();
         let program = out.path().join("gpusetup-smoke");
         assert_eq!(listed_code(&program), expected);
+        if expected.len() == 1 {
+            check_interpreters(&program, 1);
+        }
         // The whole program, of which the device code is only a part.
         assert!(fs::metadata(program).unwrap().len() <= 8_000_000 * expected.len() as u64);
     }
@@ -57,7 +79,9 @@ fn the_three_oldest_boards_build_with_real_nvcc_11_2() {
         .exits(0)
         .says("compiler: nvcc 11.2");
     let expected = ["sm_53.cubin", "sm_62.cubin", "sm_72.cubin"];
-    assert_eq!(listed_code(&out.path().join("gpusetup-smoke")), expected);
+    let program = out.path().join("gpusetup-smoke");
+    assert_eq!(listed_code(&program), expected);
+    check_interpreters(&program, expected.len());
 }
 
 #[test]
@@ -82,7 +106,11 @@ fn every_kernel_compiles_with_cuda_10_0() {
     command
         .args(kernels.filter(|path| path.is_file()))
         .env("LD_LIBRARY_PATH", toolchain("cuda-10.0/lib"));
-    run(&mut command).exits(0).says("random.cu: compiled");
+    let report =
+        run(&mut command).exits(0).says("interpreter_32.cu: compiled, with 0 bytes").stdout;
+    // More would be a copy of the whole program for each thread.
+    let mut sizes = report.split_whitespace().filter_map(|word| word.parse::<u32>().ok());
+    assert!(sizes.all(|bytes| bytes < 1000), "{report}");
 }
 
 #[test]

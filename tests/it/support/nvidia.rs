@@ -41,6 +41,13 @@ pub(crate) fn cuobjdump(flags: &[&str], file: &Path) -> String {
     run(Command::new(&*CUOBJDUMP).args(flags).arg(file)).exits(0).stdout
 }
 
+/// There should be one for each SM, the 32-bit one. The others have a stack, for long functions.
+pub(crate) fn unspilled_interpreters(program: &Path) -> usize {
+    let usage = cuobjdump(&["-res-usage"], program);
+    let interpreters = usage.split("Function interpret:").skip(1);
+    interpreters.filter(|text| text.split_whitespace().nth(1) == Some("STACK:0")).count()
+}
+
 /// What cuobjdump lists, such as `sm_72.cubin` and `sm_72.ptx`.
 pub(crate) fn listed_code(file: &Path) -> Vec<String> {
     let listing = cuobjdump(&["-lelf", "-lptx"], file);

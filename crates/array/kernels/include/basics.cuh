@@ -13,6 +13,8 @@ typedef long long i64;
 enum { THREADS = 128, WARP = 32 };
 #define WHOLE_WARP 0xffffffffu
 
+#define CUDA_RELEASE (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__)
+
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS) void
 #define INLINE __device__ __forceinline__
 // For long code, of which each lane would otherwise get a copy.

@@ -27,7 +27,7 @@ enum Action {
 // What is done to an input as it is read.
 enum Widening { Same, I32ToF32, I32ToI64, I32ToF64, F32ToF64, I64ToF64 };
 
-// Those up to ToComplex have two sides, and those up to Divide also take a real scalar as one.
+// Those up to ToComplex have two sides, and those up to Divide also take a scalar as one.
 // A comparison and NonZero give no value, but a new condition. Truth uses that up to give 0 or 1, and
 // Select to give its left side where it holds. Copy gives the scalar.
 enum Operation {

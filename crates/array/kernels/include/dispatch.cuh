@@ -5,7 +5,7 @@
 #pragma once
 #include "basics.cuh"
 
-#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1102
+#if CUDA_RELEASE >= 1102
 
 // The empty statement keeps the tests from being merged into a `switch` again, and the hint moves
 // the cases out from between them.

@@ -6,41 +6,54 @@
 #include "lanes.cuh"
 
 #if WORDS == 1
-#define HELD_TYPE ".b32"
-#define HELD_PART(constraint, value, n) constraint "r"((value)[n].bits)
-enum { PARTS = LANES };
+#define PART_TYPE ".b32"
+#define PART(access, n) access "r"(lanes[n].bits)
 #else
-#define HELD_TYPE ".b64"
-#define HELD_PART(constraint, value, n) constraint "d"((value)[n / (WORDS / 2)].pairs[n % (WORDS / 2)])
-enum { PARTS = LANES * WORDS / 2 };
+#define PART_TYPE ".b64"
+#define PART(access, n) access "d"(lanes[n / (WORDS / 2)].pairs[n % (WORDS / 2)])
 #endif
 
-// Once in a kernel, before any use.
-INLINE void declare_held() { asm volatile(".reg " HELD_TYPE " held_<%0>;" ::"n"(2 * PARTS)); }
+#define EIGHT_PARTS(access) \
+    PART(access, 0), PART(access, 1), PART(access, 2), PART(access, 3), \
+    PART(access, 4), PART(access, 5), PART(access, 6), PART(access, 7)
+#define EIGHT_MOVES(move, bank) \
+    move(bank, 0) move(bank, 1) move(bank, 2) move(bank, 3) \
+    move(bank, 4) move(bank, 5) move(bank, 6) move(bank, 7)
+#define OUT_OF(bank, n) "mov" PART_TYPE " %" #n ", " #bank #n ";"
+#define INTO(bank, n) "mov" PART_TYPE " " #bank #n ", %" #n ";"
 
-// A template, because a register's name needs its number before any loop is unrolled.
-template <int FIRST, int N = 0> struct Held {
-    static INLINE void read_into(Register& to) {
-        asm volatile("mov" HELD_TYPE " %0, held_%1;" : HELD_PART("=", to, N) : "n"(FIRST + N));
-        Held<FIRST, N + 1>::read_into(to);
-    }
+// Eight registers that move in one statement, since the compiler's time grows with the square of
+// the number of statements. CUDA 10.0 could not take a name from a template's parameter.
+#define BANK(Name) \
+    struct Name { \
+        static INLINE void declare() { asm volatile(".reg " PART_TYPE " " #Name "<8>;"); } \
+        static INLINE void read(Lane* lanes) { \
+            asm volatile(EIGHT_MOVES(OUT_OF, Name) : EIGHT_PARTS("=")); \
+        } \
+        static INLINE void write(const Lane* lanes) { \
+            asm volatile(EIGHT_MOVES(INTO, Name) : : EIGHT_PARTS("")); \
+        } \
+    };
+BANK(LowerAccumulator) BANK(UpperAccumulator) BANK(LowerOther) BANK(UpperOther)
+
+template <class Lower, class Upper> struct Held {
+    enum { IN_BANK = WORDS == 4 ? 4 : 8 };
+
+    // Once in a kernel, before any use.
+    static INLINE void declare() { Lower::declare(), Upper::declare(); }
 
     static INLINE Register read() {
         Register value;
-        read_into(value);
+        Lower::read(value.lanes);
+        if (LANES > IN_BANK) Upper::read(value.lanes + IN_BANK);
         return value;
     }
 
-    static INLINE void write(const Register& from) {
-        asm volatile("mov" HELD_TYPE " held_%1, %0;" ::HELD_PART("", from, N), "n"(FIRST + N));
-        Held<FIRST, N + 1>::write(from);
+    static INLINE void write(const Register& value) {
+        Lower::write(value.lanes);
+        if (LANES > IN_BANK) Upper::write(value.lanes + IN_BANK);
     }
 };
 
-template <int FIRST> struct Held<FIRST, PARTS> {
-    static INLINE void read_into(Register&) {}
-    static INLINE void write(const Register&) {}
-};
-
-typedef Held<0> Accumulator;
-typedef Held<PARTS> Other;
+typedef Held<LowerAccumulator, UpperAccumulator> Accumulator;
+typedef Held<LowerOther, UpperOther> Other;

@@ -90,7 +90,7 @@ struct PlainPlaces {
 template <int SIZE> struct Transfer {
     enum { ELEMENT_WORDS = (SIZE + 3) / 4 };
     // A u8 or u16 result may have overflowed its size, and must not spill into its neighbour.
-    static const u32 MASK = SIZE == 1 ? 0xff : SIZE == 2 ? 0xffff : 0xffffffff;
+    enum : u32 { MASK = SIZE == 1 ? 0xff : SIZE == 2 ? 0xffff : 0xffffffff };
 
     template <class Where>
     static INLINE void load_one(Lane& to, const Operand& from, const Where& places, int n) {

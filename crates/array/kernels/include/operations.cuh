@@ -186,7 +186,10 @@ INLINE void pop_condition(u32& conditions, Register& to, const Register& yes, co
 INLINE void apply(u32 opcode, Lane scalar, u32& conditions) {
     const auto other = [=] { return spread(scalar); };
     DISPATCH(opcode) {
+        // The complex interpreter has too few lanes for these to be worth their time to compile.
+#if WORDS < 4
         ARITHMETIC
+#endif
         ON(OPCODE(I32, Copy, Left), Accumulator::write(other()))
         SIDES(OPCODE(I32, Truth, Left), spread(lane_of(1)), Register{}, SELECTED(i32))
         BY_CLASS(OF_ONE_INTEGER, OF_ONE_FLOAT, OF_ONE_COMPLEX)

@@ -27,8 +27,12 @@ struct Seat {
     }
 };
 
-// The most that leave a thread enough registers not to spill.
+// The most that leave a thread enough registers. An older assembler needs more of those.
+#if CUDA_RELEASE >= 1108
 enum { RESIDENT_BLOCKS = WORDS == 1 ? 8 : WORDS == 2 ? 10 : 6 };
+#else
+enum { RESIDENT_BLOCKS = WORDS == 1 ? 7 : WORDS == 2 ? 8 : 6 };
+#endif
 
 extern "C" __global__ __launch_bounds__(INTERPRETER_THREADS, RESIDENT_BLOCKS)
 void interpret(const Program program) {
@@ -36,7 +40,8 @@ void interpret(const Program program) {
     const Seat first_seat(walk);
     if (first_seat.team >= walk.teams) return;
 
-    declare_held();
+    Accumulator::declare();
+    Other::declare();
     Register value;
     Span span = first_seat.span(walk, first_seat.chunk);
 #pragma unroll 1

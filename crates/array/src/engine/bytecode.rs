@@ -83,9 +83,9 @@ impl Operation {
         class as u32 * OPCODES_IN_CLASS + in_class
     }
 
-    /// Whether it has cases for a scalar.
-    pub(super) fn takes_scalar(self, class: Class) -> bool {
-        self.is_among(Self::Select, Self::Divide) && !class.dtype().is_complex()
+    /// Whether `interpreter` has cases for it with a scalar.
+    pub(super) fn takes_scalar(self, interpreter: Interpreter) -> bool {
+        self.is_among(Self::Select, Self::Divide) && interpreter != Interpreter::Complex
     }
 
     /// Whether the interpreter gives its result as a condition.

@@ -1,7 +1,8 @@
 //! Spells statements as the instructions of one launch, in the fastest way that its inputs allow.
 
 use super::bytecode::{
-    Access, Action, Class, Early, Instruction, MAX_INPUTS, Operand, Operation, Side, Widening,
+    Access, Action, Class, Early, Instruction, Interpreter, MAX_INPUTS, Operand, Operation, Side,
+    Widening,
 };
 use super::emit::{Source, Statement};
 
@@ -11,7 +12,11 @@ pub(super) struct Encoded {
     pub early: Vec<Early>,
 }
 
-pub(super) fn encode(statements: &[Statement], inputs: &[Operand]) -> Encoded {
+pub(super) fn encode(
+    statements: &[Statement],
+    inputs: &[Operand],
+    interpreter: Interpreter,
+) -> Encoded {
     let instructions = Vec::with_capacity(3 * statements.len());
     let mut code = Encoded { instructions, early: Vec::new() };
     for &Statement { class, operation, left, right, save } in statements {
@@ -23,7 +28,7 @@ pub(super) fn encode(statements: &[Statement], inputs: &[Operand]) -> Encoded {
         };
         let loaded = code.with(held, true, inputs).map(as_load);
         let applied = match other {
-            Some(other) => code.with(other, operation.takes_scalar(class), inputs),
+            Some(other) => code.with(other, operation.takes_scalar(interpreter), inputs),
             None => (operation != Operation::Copy).then(|| Instruction::new(Action::OnConstant, 0)),
         };
         let applied = applied.map(|it| it.applying(operation.opcode(class, side)));

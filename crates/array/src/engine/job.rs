@@ -198,7 +198,7 @@ impl<'a> Job<'a> {
         );
 
         let Encoded { instructions, early } =
-            encode(&code.statements, &inputs[..self.inputs.len()]);
+            encode(&code.statements, &inputs[..self.inputs.len()], interpreter);
 
         Program {
             walk,

@@ -23,11 +23,11 @@ fn fingerprint(parts: impl Hash) -> u64 {
 }
 
 /// Those that these tests use.
-const OPERATIONS: [Operation; 20] = {
+const OPERATIONS: [Operation; 22] = {
     use Operation::*;
     [
         Select, Add, Subtract, Multiply, Divide, Power, And, Or, Equal, NotEqual, Less, Sin,
-        Negate, AbsSquared, NonZero, ToI32, ToI64, ToF32, ToF64, Truth,
+        Negate, AbsSquared, NonZero, ToI32, ToI64, ToF32, ToF64, ToComplex, Truth, Copy,
     ]
 };
 
@@ -41,8 +41,8 @@ fn applied(class: Class, operation: Operation, left: u64, right: u64) -> u64 {
 }
 
 fn decoded(opcode: u32) -> (Class, Operation, Side) {
-    let operations = OPERATIONS.into_iter().chain([Operation::Copy]);
-    let pairs = operations.flat_map(|it| DType::ALL.map(|dtype| (Class::of(dtype), it)));
+    let pairs =
+        OPERATIONS.into_iter().flat_map(|it| DType::ALL.map(|dtype| (Class::of(dtype), it)));
     let mut cases =
         pairs.flat_map(|(class, it)| [Side::Left, Side::Right].map(|side| (class, it, side)));
     cases.find(|(class, it, side)| it.opcode(*class, *side) == opcode).unwrap()
@@ -110,7 +110,7 @@ impl Model {
         let accesses = [Access::Packed, Access::Repeated, Access::Scattered];
         let operands: Vec<_> =
             contents.iter().map(|it| operand(accesses[(it % 3) as usize])).collect();
-        let Encoded { instructions, early } = encode(&code.statements, &operands);
+        let Encoded { instructions, early } = encode(&code.statements, &operands, code.interpreter);
         assert!(instructions.len() < MAX_INSTRUCTIONS && code.registers < REGISTERS);
         assert!(
             inputs.len().max(early.len()) <= MAX_INPUTS && code.constants.len() <= MAX_CONSTANTS
@@ -149,7 +149,7 @@ impl Model {
             let has_two_sides = operation as u8 <= Operation::ToComplex as u8;
             let is_on_scalar = matches!(action, Action::OnConstant | Action::OnRepeated);
             assert!(if is_on_scalar {
-                !has_two_sides || operation.takes_scalar(class)
+                !has_two_sides || operation.takes_scalar(code.interpreter)
             } else {
                 has_two_sides
             });
@@ -208,7 +208,7 @@ fn a_condition_takes_no_register_and_a_column_no_load() {
     let [all, column] = [(); 2].map(|()| Array::placeholder(&[4], DType::F32));
     let code = lowered(&all.less(3).if_else(&all * &column, 7));
     let operands = [Access::Packed, Access::Repeated].map(operand);
-    let instructions = encode(&code.statements, &operands).instructions;
+    let instructions = encode(&code.statements, &operands, code.interpreter).instructions;
     let actions: Vec<_> = instructions.iter().map(|it| it.action).collect();
     let (load, constant) = (Action::LoadPacked, Action::OnConstant);
     assert_eq!(actions, [load, constant, load, Action::OnRepeated, constant]);
@@ -220,7 +220,7 @@ fn only_a_program_that_is_not_bound_by_memory_reads_ahead() {
     let [a, b] = [(); 2].map(|()| Array::placeholder(&[4], DType::F32));
     let early = |additions| {
         let code = lowered(&(0..additions).fold(&a * &b, |sum, _| sum + 1));
-        encode(&code.statements, &[operand(Access::Packed); 2]).early.len()
+        encode(&code.statements, &[operand(Access::Packed); 2], code.interpreter).early.len()
     };
     assert_eq!([0, 5, 6].map(early), [0, 0, 2]);
 }
@@ -284,7 +284,8 @@ proptest! {
                 8 => a.less(b).if_else(last, b),
                 9 => last.if_else(a, b),
                 10 => a.less(3).if_else(2, last),
-                11 => last.equal(a) + b.astype(DType::U8),
+                11 if second.index(8) == 0 => last.astype(DType::Complex64).equal(a) * 2,
+11 => last.equal(a) + b.astype(DType::U8),
                 12 => Expr::from(1.5).pow(last),
                 _ if second.index(8) == 0 => a.sum() + a.argmax() + last,
                 _ => -last,
