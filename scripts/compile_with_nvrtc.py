@@ -1,11 +1,15 @@
 """Compiles kernels to compute_50 PTX with a given NVRTC, to show that an old CUDA accepts them.
 
-Usage: compile_with_nvrtc.py LIBNVRTC FILE.cu...
+A ptxas then assembles that for a Nano, since NVRTC does not read inline PTX.
+
+Usage: compile_with_nvrtc.py LIBNVRTC PTXAS FILE.cu...
 """
 
 import ctypes
 import re
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 
@@ -29,10 +33,19 @@ def compile_to_ptx(nvrtc: ctypes.CDLL, source: Path) -> str:
     return text(nvrtc, program, "nvrtcGetPTX")
 
 
-def main(library: str, *sources: str) -> None:
+def assemble(ptxas: str, ptx: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "kernel.ptx").write_text(ptx)
+        command = [ptxas, "-arch=sm_53", f"{scratch}/kernel.ptx", "-o", f"{scratch}/kernel.cubin"]
+        subprocess.run(command, check=True)
+
+
+def main(library: str, ptxas: str, *sources: str) -> None:
     nvrtc = ctypes.CDLL(library)
     for source in sources:
-        frames = re.findall(r"__local_depot\d+\[(\d+)\]", compile_to_ptx(nvrtc, Path(source)))
+        ptx = compile_to_ptx(nvrtc, Path(source))
+        assemble(ptxas, ptx)
+        frames = re.findall(r"__local_depot\d+\[(\d+)\]", ptx)
         print(f"{source}: compiled, with {sum(map(int, frames))} bytes of local memory")
 
 

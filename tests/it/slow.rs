@@ -102,7 +102,8 @@ fn every_kernel_compiles_with_cuda_10_0() {
     let mut command = Command::new("python3");
     command
         .arg(Path::new(CHECKOUT).join("scripts/compile_with_nvrtc.py"))
-        .arg(toolchain("cuda-10.0/lib/libnvrtc.so.10.0"));
+        .arg(toolchain("cuda-10.0/lib/libnvrtc.so.10.0"))
+        .arg(toolchain("cuda-11.2/bin/ptxas"));
     command
         .args(kernels.filter(|path| path.is_file()))
         .env("LD_LIBRARY_PATH", toolchain("cuda-10.0/lib"));

@@ -4,7 +4,6 @@
 #include "basics.cuh"
 
 enum Limit {
-    REGISTERS = 6,
     MAX_INPUTS = 8,
     MAX_CONSTANTS = 16,
     MAX_INSTRUCTIONS = 193,
@@ -27,7 +26,8 @@ enum Action {
 // What is done to an input as it is read.
 enum Widening { Same, I32ToF32, I32ToI64, I32ToF64, F32ToF64, I64ToF64 };
 
-// Those up to ToComplex have two sides, and those up to Divide also take a scalar as one.
+// Those up to ToComplex have two sides. Up to Divide, one may be a scalar, except in the complex
+// interpreter.
 // A comparison and NonZero give no value, but a new condition. Truth uses that up to give 0 or 1, and
 // Select to give its left side where it holds. Copy gives the scalar.
 enum Operation {

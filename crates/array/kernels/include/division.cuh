@@ -1,6 +1,6 @@
 // Division of floats, rounded as `/` rounds it. The toolkit's takes a branch for each lane, and a
 // slow one for a dividend of zero, of which images are full. This takes one for all lanes, and
-// finds the reciprocal of a scalar only once.
+// finds the reciprocal of a scalar only once. Its steps are those of ptxas 11.8 for sm_53 to sm_90.
 #pragma once
 #include "lanes.cuh"
 

@@ -1,7 +1,7 @@
 // Evaluates a Program for the elements of one thread.
 //
-// Every thread runs the same instructions, so no branch diverges, and each instruction is decoded
-// once for all lanes.
+// Every thread runs the same instructions, and decodes each once for all its lanes. Threads may part
+// within an instruction, and meet again before the next.
 #pragma once
 #include "inputs.cuh"
 #include "operations.cuh"

@@ -295,7 +295,7 @@ mod tests {
         let squeeze = |text: &str| text.split_whitespace().collect::<String>().replace(",}", "}");
         let header = squeeze(include_str!("../../kernels/include/bytecode.cuh"));
         let limits = format!(
-            "enum Limit {{ REGISTERS = {REGISTERS}, MAX_INPUTS = {MAX_INPUTS},
+            "enum Limit {{ MAX_INPUTS = {MAX_INPUTS},
              MAX_CONSTANTS = {MAX_CONSTANTS}, MAX_INSTRUCTIONS = {MAX_INSTRUCTIONS},
              MAX_TERMS = {MAX_TERMS}, WIDENINGS = {WIDENINGS}, TWO_SIDED = {TWO_SIDED},
              OPCODES_IN_CLASS = {OPCODES_IN_CLASS} }}"

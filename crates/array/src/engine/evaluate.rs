@@ -47,7 +47,8 @@ pub(crate) fn assign(storage: &Storage, target: Layout, source: Arc<Node>) -> Re
         };
         lowered.inputs.iter().filter_map(layout).collect()
     };
-    // A thread reads all its elements before it writes any, so reading just those does no harm.
+    // A thread reads all its elements before it writes any, so reading just those does no harm. What
+    // a row's last tile reads of its neighbour's is thrown away.
     let is_harmless = |read: &Layout| {
         !read.may_overlap(&target)
             || (read.offset, read.strides_in(&target.shape)) == (target.offset, target.strides)

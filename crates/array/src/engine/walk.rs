@@ -12,8 +12,8 @@
 //!
 //! If a reduction has more than one chunk, the rows that were written are reduced again.
 //!
-//! A row's last tile starts early if it would reach past the end, so that no read needs a test. What
-//! it shares with the tile before it is read twice, and counts only in that one.
+//! In a row of at least one warp's tile, the last tile starts early if it would reach past the end,
+//! so that no read needs a test. What it shares with the tile before it counts only in that one.
 
 use super::bytecode::{Divisor, Interpreter, Walk};
 use crate::device::kernel::WARP;

@@ -120,6 +120,15 @@ def test_assignment_is_right_when_source_and_target_overlap(gpu, cases, dtype):
     same(ours, values.T)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "int64", "complex128"])
+def test_an_update_in_place_changes_each_element_once(cases, dtype):
+    """A row's last tile overlaps the one before it."""
+    for shape in [(600,), (1027,), (2000, 1100)]:
+        values, ours = cases.array(shape, dtype, special=False, layout="inset")
+        ours.assign(ours + 1).results()
+        same(ours, values + 1)
+
+
 def test_an_expression_keeps_the_values_that_it_was_written_with(gpu):
     ours = gpu.arange(0, 6, 1, "int32").run()
     before, view = (ours * 2).run(), ours[::2].run()

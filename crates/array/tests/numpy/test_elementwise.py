@@ -256,7 +256,7 @@ def test_rows_long_enough_for_whole_tiles(cases, dtype):
                 same(our_b - our_a, b - a)
                 same((our_a + our_b).real().along(0).max(), (a + b).real.max(0))
                 same((our_a + our_b).real().along(-1).min(), (a + b).real.min(-1))
-                same((our_a - our_b).real().sum(), (a - b).real.sum(), 64, abs(a - b).sum())
+                same((our_a - our_b).real().sum(), (a - b).real.sum(), 16, abs(a - b).sum())
                 same(our_b.real().astype("float64") * our_a, b.real.astype("float64") * a)
 
 

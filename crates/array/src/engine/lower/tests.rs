@@ -248,8 +248,8 @@ fn a_part_that_is_broadcast_over_a_large_array_is_computed_once() {
 #[test]
 fn a_shared_part_is_computed_once() {
     let start = Expr::from(Array::placeholder(&[4], DType::F32));
-    let squared_40_times = (0..40).fold(start, |x, _| &x * &x);
-    assert_eq!(lowered(&squared_40_times).statements.len(), 40);
+    let doubled_40_times = (0..40).fold(start, |x, _| &x + &x);
+    assert_eq!(lowered(&doubled_40_times).statements.len(), 40);
 }
 
 #[test]
@@ -285,7 +285,7 @@ proptest! {
                 9 => last.if_else(a, b),
                 10 => a.less(3).if_else(2, last),
                 11 if second.index(8) == 0 => last.astype(DType::Complex64).equal(a) * 2,
-11 => last.equal(a) + b.astype(DType::U8),
+                11 => last.equal(a) + b.astype(DType::U8),
                 12 => Expr::from(1.5).pow(last),
                 _ if second.index(8) == 0 => a.sum() + a.argmax() + last,
                 _ => -last,
