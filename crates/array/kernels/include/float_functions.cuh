@@ -18,10 +18,15 @@ OF_ONE(hyperbolic_cosine, cosh)
 OF_ONE(hyperbolic_tangent, tanh)
 OF_TWO(arctangent, atan2)
 OF_TWO(hypotenuse, hypot)
-OF_TWO(power, pow)
 
 #undef OF_ONE
 #undef OF_TWO
+
+// CUDA 10.0 takes 0.5 for an odd number, and so keeps the sign of a zero or an infinity.
+template <class T> OUT_OF_LINE T power(T base, T exponent) {
+    const bool loses_sign = fabs(exponent) == T(0.5) && (base == 0 || isinf(base));
+    return pow(loses_sign ? fabs(base) : base, exponent);
+}
 
 INLINE float exponential(float a) { return expf(a); }
 INLINE float logarithm(float a) { return logf(a); }

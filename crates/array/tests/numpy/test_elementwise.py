@@ -83,6 +83,16 @@ def test_functions_of_every_pair_of_types(gpu, cases, name):
                 compare(gpu, name, [a, b], [our_a, our_b])
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", "add sub mul div rem floor_divide pow arctan2 hypot".split())
+def test_every_pair_of_special_floats_and_the_sign_of_zero(gpu, name, dtype):
+    magnitudes = np.array([0, 0.25, 0.5, 1, 2, 3, np.inf, np.nan], dtype)
+    pairs = np.meshgrid(*[np.concatenate([magnitudes, -magnitudes])] * 2)
+    got, expected = gpu.call(name, *map(gpu.put, pairs)).get(), numpys(name, *pairs)
+    same(got, expected, EPSILONS)
+    same(np.signbit(got[expected == 0]), np.signbit(expected[expected == 0]))
+
+
 @pytest.mark.parametrize("name", BINARY)
 def test_plain_numbers_on_either_side(gpu, cases, name):
     for dtype in TYPES:
