@@ -18,6 +18,8 @@ from_conda() {
     [ -e "$prefix" ] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@"
 }
 
+cuda_10_0() { from_conda cuda-10.0 cudatoolkit=10.0.130; }
+
 cuda_12_6() {
     from_conda cuda-12.6 cuda-version=12.6 cuda-nvcc-impl cuda-cudart-dev cuda-nvrtc-dev cuda-driver-dev \
         cuda-profiler-api lib{cublas,cufft,curand,cusolver,cusparse}-dev

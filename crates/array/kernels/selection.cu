@@ -55,13 +55,13 @@ INLINE u64 sum_in_block(u64 own) {
     return sum;
 }
 
-KERNEL count_set(const u8* mask, u64* in_block, u64 length, u64 rounds) {
+KERNEL count_set(const u8* mask, u64* in_block, u64* for_the_cpu, u64 length, u64 rounds) {
     u64 count = 0;
     for (u64 tile = blockIdx.x * rounds; tile < (blockIdx.x + 1) * rounds; ++tile) {
         count += __popc(set_bits(mask, length, tile));
     }
     count = sum_in_block(count);
-    if (threadIdx.x == 0) in_block[blockIdx.x] = count;
+    if (threadIdx.x == 0) in_block[blockIdx.x] = for_the_cpu[blockIdx.x] = count;
 }
 
 // Writes each set element's index along each axis to `out`, a [rank, total] array. `in_block` holds

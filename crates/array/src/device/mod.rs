@@ -8,6 +8,7 @@ mod block;
 mod gpu;
 pub(crate) mod kernel;
 mod libraries;
+pub(crate) mod mailbox;
 mod pool;
 mod timer;
 

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "launches kernels")]
 
 use crate::device::kernel::{Embedded, THREADS, images};
+use crate::device::mailbox;
 use crate::dtype::Family;
 use crate::engine::Snapshot;
 use crate::error::refuse;
@@ -12,7 +13,7 @@ use crate::{Array, DType, Expr, Result, s};
 /// The elements of a mask that one block looks at in each round.
 const TILE: usize = 32 * THREADS;
 /// Enough to fill any GPU, and few enough for each to add up the counts of those before it.
-const MAX_BLOCKS: usize = 2048;
+const MAX_BLOCKS: usize = mailbox::CAPACITY;
 
 static COUNT_SET: Embedded = Embedded::new(images::SELECTION, c"count_set");
 static LIST_SET: Embedded = Embedded::new(images::SELECTION, c"list_set");
@@ -66,10 +67,13 @@ fn list_set(mask: &Snapshot, shape: &Shape) -> Result<Array> {
     let rounds = tiles.div_ceil(MAX_BLOCKS).max(1);
     let blocks = tiles.div_ceil(rounds);
     let counts = Snapshot::uninitialised(Shape::new(&[blocks])?, DType::I64)?;
-    // SAFETY: the kernel takes these values, and writes one count for each block.
-    unsafe { COUNT_SET.launch(blocks, &[mask.address(), counts.address()], &[length, rounds]) }?;
-    let mut found = vec![0_u64; blocks];
-    counts.download(0, bytemuck::cast_slice_mut(&mut found))?;
+    // SAFETY: the kernel takes these values, and writes one count for each block to both places.
+    let found = unsafe {
+        mailbox::receive(blocks, |mailbox| {
+            let addresses = [mask.address(), counts.address(), mailbox];
+            COUNT_SET.launch(blocks, &addresses, &[length, rounds])
+        })
+    }?;
     let total = found.iter().sum::<u64>() as usize;
 
     let indices = Snapshot::uninitialised(Shape::new(&[shape.len(), total])?, DType::I64)?;

@@ -96,3 +96,19 @@ fn threads_write_their_own_rows_of_one_array_while_all_read_it() {
     });
     assert!(grid.equal(100).all().item::<bool>().unwrap());
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn threads_that_look_for_set_elements_each_find_their_own() {
+    std::thread::scope(|scope| {
+        for step in 2..10 {
+            scope.spawn(move || {
+                let mask = (Array::arange(0, 50_000, 1, I64).unwrap() % step).equal(0);
+                let expected: Vec<i64> = (0..50_000).filter(|n| n % step == 0).collect();
+                for _ in 0..50 {
+                    assert_eq!(mask.nonzero().unwrap()[0].to_vec::<i64>().unwrap(), expected);
+                }
+            });
+        }
+    });
+}
