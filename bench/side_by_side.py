@@ -25,7 +25,7 @@ import workloads
 from remote import Remote
 
 HERE = Path(__file__).resolve().parent
-WARM_UPS, REPEATS, SAMPLES = 3, 30, 4099
+WARM_UP_SECONDS, REPEATS, SAMPLES = 0.05, 30, 4099
 
 BARE_CONTEXT = """
 #include <stdio.h>
@@ -78,14 +78,18 @@ def compare_first_results(scratch: Path) -> None:
 
 def seconds(work: Callable[[], object]) -> float:
     """As the crate's side does it: from an idle GPU to an idle GPU, with allocation."""
-    times = []
-    for _ in range(WARM_UPS + REPEATS):
+
+    def once() -> float:
         cupy.cuda.runtime.deviceSynchronize()
         start = time.perf_counter()
         work()
         cupy.cuda.runtime.deviceSynchronize()
-        times.append(time.perf_counter() - start)
-    return sorted(times[WARM_UPS:])[REPEATS // 2]
+        return time.perf_counter() - start
+
+    warm = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < warm:
+        once()
+    return sorted(once() for _ in range(REPEATS))[REPEATS // 2]
 
 
 def copy_rate(count: int) -> float:

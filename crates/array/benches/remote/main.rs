@@ -17,12 +17,14 @@ mod value;
 
 use std::collections::HashMap;
 use std::io::{BufRead, Write, stdin, stdout};
+use std::time::{Duration, Instant};
 
 use gpusetup_array::{Array, Result, Timer};
 
 use crate::value::{Stack, Value};
 
-const WARM_UPS: usize = 3;
+/// A core that has slept on the pipe is slow for some milliseconds. The peers warm up as long.
+const WARM_UP: Duration = Duration::from_millis(50);
 const REPEATS: usize = 30;
 
 #[derive(Default)]
@@ -102,13 +104,16 @@ fn run(program: &[Step]) -> Result<Stack> {
 
 /// Each run builds its expressions anew, so none finds a part of its work done.
 fn time(program: &[Step]) -> Result<f64> {
-    let once = |_| {
+    let once = || {
         let timer = Timer::start()?;
         run(program)?;
         timer.elapsed()
     };
-    let mut times =
-        (0..WARM_UPS + REPEATS).map(once).collect::<Result<Vec<_>>>()?.split_off(WARM_UPS);
+    let start = Instant::now();
+    while start.elapsed() < WARM_UP {
+        once()?;
+    }
+    let mut times = (0..REPEATS).map(|_| once()).collect::<Result<Vec<_>>>()?;
     times.sort();
     Ok(times[REPEATS / 2].as_secs_f64())
 }

@@ -17,8 +17,13 @@ def gpu():
     assert remote.close() == 0
 
 
+@pytest.fixture(autouse=True)
+def quiet_about_nan_and_overflow():
+    with np.errstate(all="ignore"):
+        yield
+
+
 @pytest.fixture
 def cases(gpu, request):
     """Seeded by the test's name, so that each test draws the same cases alone as among all."""
-    with np.errstate(all="ignore"):
-        yield Cases(gpu, np.random.default_rng(zlib.crc32(request.node.name.encode())))
+    return Cases(gpu, np.random.default_rng(zlib.crc32(request.node.name.encode())))
