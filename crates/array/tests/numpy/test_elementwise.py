@@ -138,7 +138,12 @@ def test_our_own_division_rounds_the_hardest_cases_right(gpu, cases, dtype):
     near_ties = (plain[0].astype(np.longdouble) + limits.eps / 2) * plain[1]
     # Sorted, so that threads meet moderate numbers alone, extreme ones alone, and both.
     scales = np.exp2(np.sort(rng.integers(limits.minexp - 30, limits.maxexp, count))).astype(dtype)
-    for a, b in [edges, plain, (plain[0] * plain[1], plain[1]), (near_ties.astype(dtype), plain[1])]:
+    for a, b in [
+        edges,
+        plain,
+        (plain[0] * plain[1], plain[1]),
+        (near_ties.astype(dtype), plain[1]),
+    ]:
         for dividend, divisor in [(a, b), (a * scales, -b), (a, b * scales), (a * scales,) * 2]:
             same(gpu.put(dividend) / gpu.put(divisor), dividend / divisor)
     for divisor in [3, 7, 255, float(2 - limits.eps)]:
@@ -194,7 +199,9 @@ def test_choices_within_choices_and_within_conditions(gpu, cases, dtype):
     def grow(depth, leaves):
         if depth == 0:
             return cases.pick(leaves)
-        (a, our_a), (b, our_b), (c, our_c) = (grow(cases.rng.integers(depth), leaves) for _ in "abc")
+        (a, our_a), (b, our_b), (c, our_c) = (
+            grow(cases.rng.integers(depth), leaves) for _ in "abc"
+        )
         return cases.pick(
             [
                 (np.where(a.real > 3, b, c), (our_a.real() > 3).if_else(our_b, our_c)),
