@@ -1,6 +1,8 @@
 /* A stand-in for libcuda.so.1. It runs no kernels.
  *
  * DRIVER_SM, DRIVER_CUDA   what it reports, such as 72 and 11040
+ * DRIVER_MEMORY            its bytes of memory
+ * DRIVER_LAUNCHES          a file that gets a line for each launch, which stands for the module
  * DRIVER_NODE              the file that it opens as its device
  * DRIVER_INIT              "hang", "crash", or the status that cuInit returns
  * DRIVER_JIT               "ignores-switch", "traceless" (nor caches), or "silent" (keeps no log)
@@ -35,6 +37,7 @@ int cuInit(unsigned flags) {
 
 /* Every image is taken for PTX. */
 int cuModuleLoadData(void** module, const void* image) {
+    if (module) *module = (void*)image;
     if (is("DRIVER_JIT", "traceless")) return 0;
     if (is("CUDA_DISABLE_PTX_JIT", "1") && !is("DRIVER_JIT", "ignores-switch")) {
         if (!is("DRIVER_JIT", "silent")) append("CUDA_LOG_FILE", "", "Returning 223 (CUDA_ERROR_JIT_COMPILATION_DISABLED) from cuModuleLoadData\n");
@@ -44,6 +47,16 @@ int cuModuleLoadData(void** module, const void* image) {
     return 0;
 }
 
+int cuModuleGetFunction(void** function, void* module) { return *function = module, 0; }
+
+int cuLaunchKernel(void* function) {
+    char line[32];
+    snprintf(line, sizeof line, "%p\n", function);
+    return append("DRIVER_LAUNCHES", "", line), 0;
+}
+
+int cuMemHostAlloc(void** memory, size_t size) { return *memory = calloc(size, 1), 0; }
+int cuDeviceTotalMem_v2(size_t* size) { return *size = number("DRIVER_MEMORY"), 0; }
 int cuDriverGetVersion(int* version) { return *version = number("DRIVER_CUDA"), 0; }
 int cuDeviceGetName(char* name, int size, int device) { return strcpy(name, "Stand-in"), 0; }
 int cuGetErrorName(int status, const char** name) { return *name = NULL, 1; }
@@ -54,9 +67,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int device) {
 }
 
 #define SUCCEEDS(name) int name(void) { return 0; }
-SUCCEEDS(cuDeviceGet) SUCCEEDS(cuDeviceTotalMem_v2) SUCCEEDS(cuDevicePrimaryCtxRetain)
-SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxSynchronize) SUCCEEDS(cuMemAlloc_v2) SUCCEEDS(cuMemFree_v2)
-SUCCEEDS(cuMemcpyHtoD_v2) SUCCEEDS(cuMemcpyDtoH_v2) SUCCEEDS(cuModuleGetFunction)
-SUCCEEDS(cuFuncGetAttribute) SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuMemGetInfo_v2)
-SUCCEEDS(cuMemHostAlloc) SUCCEEDS(cuMemHostGetDevicePointer_v2) SUCCEEDS(cuMemFreeHost)
-SUCCEEDS(cuMemcpyAsync)
+SUCCEEDS(cuDeviceGet) SUCCEEDS(cuDevicePrimaryCtxRetain) SUCCEEDS(cuCtxSetCurrent)
+SUCCEEDS(cuCtxSynchronize) SUCCEEDS(cuMemAlloc_v2) SUCCEEDS(cuMemFree_v2) SUCCEEDS(cuMemcpyHtoD_v2)
+SUCCEEDS(cuMemcpyDtoH_v2) SUCCEEDS(cuMemcpyAsync) SUCCEEDS(cuFuncGetAttribute)
+SUCCEEDS(cuMemGetInfo_v2) SUCCEEDS(cuMemHostGetDevicePointer_v2) SUCCEEDS(cuMemFreeHost)
