@@ -3,7 +3,6 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::Array;
@@ -59,7 +58,7 @@ impl<T: Element> SharedBuffer<T> {
         let shape = Shape::new(shape.as_ref())?;
         let block = Block::new(shape.count() * size_of::<T>(), Place::Shared)?;
         // SAFETY: the block is new, ours alone, and holds that many elements.
-        unsafe { start::<T>(&block).write_bytes(0, shape.count()) };
+        unsafe { block.start::<T>().write_bytes(0, shape.count()) };
         Ok(Self { array: Array::of(Snapshot::of(block, shape, T::DTYPE)), element: PhantomData })
     }
 
@@ -93,18 +92,13 @@ impl<T: Element> SharedBuffer<T> {
     }
 }
 
-/// The first element of a shared block, which is aligned to a page; dangling for an empty one.
-fn start<T>(block: &Block) -> NonNull<T> {
-    block.host_pointer().and_then(NonNull::new).map_or(NonNull::dangling(), NonNull::cast)
-}
-
 impl<T> Deref for ReadGuard<'_, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
         // SAFETY: the block holds that many valid elements. All writes to it were waited for, and
         // later ones go to a copy because of our handle.
-        unsafe { std::slice::from_raw_parts(start(&self.block).as_ptr(), self.buffer.array.len()) }
+        unsafe { std::slice::from_raw_parts(self.block.start().as_ptr(), self.buffer.array.len()) }
     }
 }
 
@@ -120,7 +114,7 @@ impl<T> DerefMut for WriteGuard<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
         let ReadGuard { buffer, block } = &self.0;
         // SAFETY: as for reading, and no other handle of a lent block reaches an element.
-        unsafe { std::slice::from_raw_parts_mut(start(block).as_ptr(), buffer.array.len()) }
+        unsafe { std::slice::from_raw_parts_mut(block.start().as_ptr(), buffer.array.len()) }
     }
 }
 

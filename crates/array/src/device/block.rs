@@ -1,6 +1,7 @@
 //! A piece of memory that holds elements.
 
 use std::ops::Range;
+use std::ptr::NonNull;
 
 use gpusetup_driver::Memory;
 
@@ -56,7 +57,12 @@ impl Block {
         self.memory.as_ref().map_or(0, Memory::address)
     }
 
-    pub(crate) fn host_pointer(&self) -> Option<*mut u8> {
+    /// The first element of a shared block, which is aligned to a page; dangling for an empty one.
+    pub(crate) fn start<T>(&self) -> NonNull<T> {
+        self.host_pointer().and_then(NonNull::new).map_or(NonNull::dangling(), NonNull::cast)
+    }
+
+    fn host_pointer(&self) -> Option<*mut u8> {
         self.memory.as_ref()?.host_pointer()
     }
 

@@ -28,7 +28,6 @@ pub(crate) unsafe fn receive(
     };
     launch(block.address())?;
     Gpu::get()?.synchronize()?;
-    // SAFETY: the driver aligns a block. The kernel has ended, and the lock keeps others from it.
-    let read = |start: *mut u8| unsafe { std::slice::from_raw_parts(start.cast(), count) }.to_vec();
-    Ok(block.host_pointer().map(read).unwrap_or_default())
+    // SAFETY: the kernel has written that many and has ended, and the lock keeps others from them.
+    Ok(unsafe { std::slice::from_raw_parts(block.start().as_ptr(), count) }.to_vec())
 }

@@ -88,9 +88,13 @@ impl Operation {
         self.is_among(Self::Select, Self::Divide) && interpreter != Interpreter::Complex
     }
 
+    pub(crate) fn is_comparison(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual)
+    }
+
     /// Whether the interpreter gives its result as a condition.
     pub(super) fn is_test(self) -> bool {
-        self.is_among(Self::Equal, Self::LessEqual) || self == Self::NonZero
+        self.is_comparison() || self == Self::NonZero
     }
 
     /// Whether it takes many machine instructions for each element.

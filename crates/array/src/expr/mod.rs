@@ -148,7 +148,7 @@ impl Expr {
         let nodes = self.unify(other, |common| {
             // `pixels < 300` has an answer although 300 is no u8.
             let is_wider = scalars.iter().flatten().any(|scalar| !scalar.fits(common));
-            let widens = is_wider && typing::is_comparison(operation);
+            let widens = is_wider && operation.is_comparison();
             if widens { DType::I64 } else { typing::working_type(operation, common) }
         });
         Self::of(nodes.and_then(|[left, right]| typing::binary(operation, left, right)))

@@ -79,11 +79,6 @@ pub(super) fn cast(node: Arc<Node>, to: DType) -> Arc<Node> {
     }
 }
 
-pub(super) fn is_comparison(operation: Operation) -> bool {
-    use Operation::{Equal, Less, LessEqual, NotEqual};
-    matches!(operation, Equal | NotEqual | Less | LessEqual)
-}
-
 /// The type in which an operation runs, given the common type of its operands.
 pub(super) fn working_type(operation: Operation, common: DType) -> DType {
     use Operation as Op;
@@ -148,7 +143,7 @@ pub(super) fn binary(operation: Operation, left: Arc<Node>, right: Arc<Node>) ->
     let dtype = left.dtype;
     match operation {
         _ if !takes(operation, dtype) => Err(undefined(operation, dtype)),
-        _ if is_comparison(operation) => join(operation, left, right, DType::Bool),
+        _ if operation.is_comparison() => join(operation, left, right, DType::Bool),
         Op::ToComplex => join(operation, left, right, dtype.promote(DType::Complex64)),
         Op::Multiply if dtype.family() == Family::Float && Arc::ptr_eq(&left, &right) => {
             unary(Op::AbsSquared, left)
