@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::failure::{OnPath, Result};
-use crate::files;
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::files;
 
 /// Where it is unpacked, in the cache.
 pub(crate) const PLACE: &str = "array/crate";

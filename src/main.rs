@@ -3,30 +3,20 @@
 
 mod array_source;
 mod bake;
-mod caches;
 mod cli;
 mod doctor;
-mod failure;
-mod files;
-mod gpu;
 mod image;
 mod inspect;
 mod install;
-mod invocation;
-mod pending;
 mod products;
-mod project;
+mod projects;
 mod python;
 mod recipe;
 mod runner;
-mod secrets;
 mod sudo;
-mod survey;
+mod sys;
 mod verify;
-mod warm;
-mod words;
 mod worker;
-mod wrapper;
 
 use std::process::ExitCode;
 

@@ -10,7 +10,7 @@ use std::path::Path;
 use gpusetup_machine::Environment;
 use gpusetup_toolchain::Host;
 
-use crate::caches::Owner;
+use crate::verify::caches::Owner;
 
 const ROOT: u32 = 0;
 

@@ -2,13 +2,15 @@
 
 use gpusetup_toolchain::Host;
 
-use crate::failure::{Failure, Result};
+use crate::image;
 use crate::products::wheels::{self, Origin};
+use crate::projects::cargo as project;
 use crate::python::snapshot;
 use crate::recipe::Task;
-use crate::runner::Lock;
+use crate::sys::Lock;
+use crate::sys::failure::{Failure, Result};
+use crate::sys::files;
 use crate::verify::{Proof, python};
-use crate::{files, image, project};
 
 pub(crate) struct Worker<'a> {
     pub host: &'a Host,
@@ -48,7 +50,7 @@ impl<'a> Worker<'a> {
             Task::UnpackCandleProgram { dir } => project::unpack_candle_program(dir),
             Task::Verify { python, library, env, limit } => {
                 let proof = Proof::establish(*limit)?;
-                let python = crate::survey::python::ask_or_refuse(self.host, Some(python))?;
+                let python = crate::doctor::survey::python::ask_or_refuse(self.host, Some(python))?;
                 let report =
                     python::Check { python: &python, library: *library, env, limit: *limit }
                         .run(&proof, self.host)?;

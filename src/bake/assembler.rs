@@ -12,11 +12,13 @@ use gpusetup_toolchain::Compiler;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use tempfile::TempDir;
 
-use crate::failure::{Failure, OnPath, Result};
-use crate::invocation::Invocation;
-use crate::runner::pool::{self, Job, Room};
-use crate::runner::{Lock, interrupt};
-use crate::{doctor, files};
+use crate::sys::Lock;
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files;
+use crate::sys::interrupt;
+use crate::sys::invocation::Invocation;
+use crate::sys::pool::{self, Job, Room};
+use crate::sys::swap;
 
 /// ptxas 11.8 takes about 80 MiB, and 30 bytes for each byte of PTX.
 const BASE_MEMORY: u64 = 128 << 20;
@@ -148,7 +150,7 @@ impl Assembler {
                 "ptxas was killed or gave up, most likely for lack of memory",
             )
             .hint("run this again with `--jobs 1`; it goes on where it stopped")
-            .hint(format!("or add swap:\n{}", doctor::add_swap())));
+            .hint(format!("or add swap:\n{}", swap::ADD)));
         } else if let Some(signal @ (SIGHUP | SIGINT | SIGTERM)) = status.signal() {
             return Err(Failure::failed(format!("ptxas was stopped by signal {signal}"))
                 .hint("run this again; it goes on where it stopped"));

@@ -13,8 +13,8 @@ use super::assembler::{Assembler, Module};
 use super::layout::Layout;
 use super::splice::{self, Splice};
 use super::{Leftovers, options, rewrite};
-use crate::failure::{Failure, OnPath, Result};
 use crate::inspect::baking::{self, Obstacle};
+use crate::sys::failure::{Failure, OnPath, Result};
 
 /// A file whose modules have been ordered.
 pub(super) struct Ordered {

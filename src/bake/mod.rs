@@ -27,11 +27,11 @@ use self::file::{Bench, Ordered};
 use self::outcome::Work;
 use self::splice::Splice;
 use self::wheel::Wheel;
-use crate::failure::{OnPath, Result};
 use crate::inspect::baking::Obstacle;
-use crate::pending::Pending;
-use crate::runner::interrupt;
-use crate::runner::pool::Room;
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::interrupt;
+use crate::sys::pending::Pending;
+use crate::sys::pool::Room;
 
 /// What a bake is going to do.
 pub(crate) struct Bake<'a> {

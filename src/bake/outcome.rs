@@ -8,9 +8,10 @@ use gpusetup_toolchain::Target;
 use super::file::Ordered;
 use super::survey::Files;
 use super::{Leftovers, Tally};
-use crate::failure::{Failure, Result};
 use crate::inspect::baking::Obstacle;
 use crate::inspect::{self, Verdict};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::files;
 
 /// One file on one GPU.
 pub(crate) struct Change {
@@ -57,7 +58,7 @@ impl Work<'_> {
                 || self.baked.iter().filter(|own| own.name == *file).flat_map(|own| own.gains());
             for target in self.targets {
                 let judge = |contents| {
-                    inspect::judge(&inspect::file_name(file), contents, target, self.profiles)
+                    inspect::judge(&files::file_name(file), contents, target, self.profiles)
                 };
                 let (sm, before, after) = (target.sm, judge(old), judge(new));
                 // `inspect` would excuse a library that picks its kernels for the few that were baked.

@@ -9,9 +9,9 @@ use gpusetup_scan::{Code, Container, Contents, Found};
 use gpusetup_toolchain::{Choice, Target};
 
 use super::wheel::Wheel;
-use crate::failure::{Failure, OnPath, Result};
 use crate::inspect;
 use crate::inspect::baking::{self, Obstacle};
+use crate::sys::failure::{Failure, OnPath, Result};
 
 /// The modules with kernels that stay as they are, counted by file, GPU and cause.
 #[derive(Debug, Default)]
@@ -81,7 +81,7 @@ impl Survey {
             ));
         }
         let files = collect(|report| gpusetup_scan::scan_path(path, report))?;
-        let is_wheel = crate::files::magic(path) == *b"PK\x03\x04";
+        let is_wheel = crate::sys::files::magic(path) == *b"PK\x03\x04";
         if is_wheel {
             Wheel::open(path)?;
         }

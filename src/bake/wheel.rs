@@ -12,9 +12,9 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use crate::failure::{Failure, OnPath, Result};
 use crate::python::wheel::{self, with_new_hashes};
-use crate::runner::interrupt;
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::interrupt;
 
 /// Signatures of `RECORD`, by what they add to its name. They cannot hold for a new one.
 const SIGNATURES: [&str; 2] = [".jws", ".p7s"];

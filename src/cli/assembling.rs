@@ -10,13 +10,14 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{output, plan};
 use crate::bake::{Assembler, Tally};
-use crate::doctor::Setting;
-use crate::failure::Result;
-use crate::invocation::Invocation;
+use crate::doctor::KnownBoard;
 use crate::recipe::{Plan, fetch};
-use crate::runner::pool::Room;
-use crate::runner::{Log, tools};
-use crate::words;
+use crate::runner::tools;
+use crate::sys::Log;
+use crate::sys::failure::Result;
+use crate::sys::invocation::Invocation;
+use crate::sys::pool::Room;
+use crate::sys::words;
 use crate::worker::Worker;
 
 #[derive(Debug, clap::Args)]
@@ -65,7 +66,8 @@ pub(super) fn prepare(choices: &[Choice], host: &Host) -> Result<Assembler> {
     let assembler = Assembler::open(&cache, plan::announce_wait)?;
     if !plan.stages.is_empty() {
         let targets: Vec<Target> = choices.iter().map(|choice| choice.target.clone()).collect();
-        let (mut log, setting) = (Log::start(&cache.join("logs"))?, Setting::of_targets(&targets));
+        let (mut log, setting) =
+            (Log::start(&cache.join("logs"))?, KnownBoard::of_targets(&targets));
         plan::carry_out(&plan, &mut log, &setting, &mut Worker::new(host))?;
     }
     Ok(assembler)

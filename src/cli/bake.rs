@@ -12,11 +12,11 @@ use super::assembling::{self, PtxasArgs};
 use super::target::TargetArgs;
 use super::{bake_report, build_summary, output, plan};
 use crate::bake::{Bake, Survey};
-use crate::failure::{Failure, Result, Status};
-use crate::files;
-use crate::invocation::Invocation;
 use crate::recipe::{Stage, Step};
-use crate::runner::interrupt;
+use crate::sys::failure::{Failure, Result, Status};
+use crate::sys::files;
+use crate::sys::interrupt;
+use crate::sys::invocation::Invocation;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::{build_summary, output};
 use crate::bake::{Bake, Change, Leftovers, Outcome};
 use crate::inspect::baking::Obstacle;
-use crate::invocation::Invocation;
 use crate::products::BuiltTarget;
-use crate::words;
+use crate::sys::invocation::Invocation;
+use crate::sys::words;
 
 /// What a dry run can tell of the work.
 pub(super) fn forecast(bake: &Bake, profiles: &Profiles) -> Vec<String> {

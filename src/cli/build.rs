@@ -8,12 +8,12 @@ use gpusetup_toolchain::Host;
 use super::build_project::{Request, Source};
 use super::work::WorkArgs;
 use super::{build_array, build_command, build_wheel};
-use crate::failure::{Failure, OnPath, Result, Status};
-use crate::files;
 use crate::products::DEFAULT_OUT;
-use crate::project::Part;
+use crate::projects::cargo::Part;
 use crate::python::Library;
-use crate::runner::interrupt;
+use crate::sys::failure::{Failure, OnPath, Result, Status};
+use crate::sys::files;
+use crate::sys::interrupt;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -10,12 +10,16 @@ use serde_json::json;
 use super::work::WorkArgs;
 use super::{build_summary, output, plan, verify};
 use crate::array_source;
-use crate::doctor::Setting;
-use crate::failure::{OnPath, Result, Status};
-use crate::gpu::{self, probe::Depth};
+use crate::doctor::KnownBoard;
 use crate::products::{self, BuiltTarget, CRATE, Manifest, Product, SMOKE};
 use crate::recipe::array::{self, Recipe};
-use crate::runner::{Lock, Log, cross, interrupt, tools};
+use crate::runner::cross;
+use crate::runner::tools;
+use crate::sys::Lock;
+use crate::sys::Log;
+use crate::sys::failure::{OnPath, Result, Status};
+use crate::sys::gpu::{self, probe::Depth};
+use crate::sys::interrupt;
 use crate::worker::Worker;
 
 const LIBRARY: &str = "array";
@@ -54,7 +58,7 @@ pub(super) fn run(
 
     let _cache = Lock::acquire(&recipe.cache.join("array"), plan::announce_wait)?;
     let mut log = Log::start(&recipe.cache.join("logs"))?;
-    let setting = Setting::of_targets(&recipe.targets());
+    let setting = KnownBoard::of_targets(&recipe.targets());
     plan::carry_out(&recipe.plan(), &mut log, &setting, &mut Worker::new(host))
         .map_err(|failure| failure.hint(format!("nothing in {} has changed", out.display())))?;
     let products = collect(&recipe)?;

@@ -11,19 +11,24 @@ use serde_json::json;
 use super::build_review::{self, Outcome, Review, has_ending};
 use super::work::WorkArgs;
 use super::{build_summary, output, plan};
-use crate::doctor::Setting;
-use crate::failure::{Failure, Result, Status};
-use crate::gpu::{self, probe::Depth};
+use crate::doctor::KnownBoard;
 use crate::inspect::File;
-use crate::invocation::{Invocation, quote};
 use crate::products::produced::{Places, Produced};
 use crate::products::{self, BuiltTarget, Manifest};
+use crate::projects::wrapper;
 use crate::recipe::wrapped::Wrapped;
 use crate::recipe::{Plan, Stage, Step};
-use crate::runner::process::Ending;
-use crate::runner::{Lock, Log, interrupt, relay};
+use crate::sys::Lock;
+use crate::sys::Log;
+use crate::sys::failure::{Failure, Result, Status};
+use crate::sys::files;
+use crate::sys::gpu::{self, probe::Depth};
+use crate::sys::interrupt;
+use crate::sys::invocation::{Invocation, quote};
+use crate::sys::process::Ending;
+use crate::sys::relay;
+use crate::sys::words;
 use crate::worker::Worker;
-use crate::{files, words, wrapper};
 
 const LIBRARY: &str = "command";
 const NOT_NATIVE: &str = "FAILED: the build has made code that is not native. \
@@ -65,7 +70,7 @@ pub(super) fn run(
         let comments = ["gpusetup then inspects the files that it has written".to_owned()];
         return plan::print(&plan, &comments, json!({ "targets": manifest.targets }), as_json);
     }
-    let (mut log, setting) = (Log::start(&cache.join("logs"))?, Setting::of_targets(&targets));
+    let (mut log, setting) = (Log::start(&cache.join("logs"))?, KnownBoard::of_targets(&targets));
     plan::prepare(&plan, &mut log, &setting, &mut Worker::new(host))?;
     let places = Places::of(words, out, &cache, host)?;
     let command = command.envs([(wrapper::OUTPUTS, places.outputs.path())]);

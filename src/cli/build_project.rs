@@ -11,19 +11,23 @@ use super::project_summary::Summary;
 use super::verify::{self, Verification};
 use super::work::WorkArgs;
 use super::{build_summary, output, plan};
-use crate::doctor::Setting;
-use crate::failure::{Failure, Result, Status};
-use crate::files;
-use crate::gpu::{self, probe::Answer, probe::Depth};
+use crate::doctor::KnownBoard;
 use crate::inspect::Verdict;
 use crate::products::{self, BuiltTarget, Manifest, SMOKE};
-use crate::project::{self, Cargo, Crate, Graph, Part};
+use crate::projects::cargo::{self as project, Cargo, Crate, Graph, Part};
 use crate::recipe::project::{
     Compilers, MEMORY_PER_JOB, OWN_KERNELS, Recipe, candle, cudarc, needing_toolkit,
 };
 use crate::recipe::wrapped::Wrapped;
 use crate::recipe::{self, Plan, Stage, Step, Task};
-use crate::runner::{Lock, Log, cross, interrupt, tools};
+use crate::runner::cross;
+use crate::runner::tools;
+use crate::sys::Lock;
+use crate::sys::Log;
+use crate::sys::failure::{Failure, Result, Status};
+use crate::sys::files;
+use crate::sys::gpu::{self, probe::Answer, probe::Depth};
+use crate::sys::interrupt;
 use crate::worker::Worker;
 
 /// Whose project it is.
@@ -122,7 +126,8 @@ impl Request<'_> {
             let fields = json!({ "targets": manifest.targets, "notes": warnings });
             return plan::print(&Plan { stages }, &comments, fields, as_json);
         }
-        let (mut log, setting) = (Log::start(&cache.join("logs"))?, Setting::of_targets(&targets));
+        let (mut log, setting) =
+            (Log::start(&cache.join("logs"))?, KnownBoard::of_targets(&targets));
         let worker = &mut Worker::new(host);
         plan::prepare(&Plan { stages }, &mut log, &setting, worker)?;
         plan::carry_out(&Plan { stages: vec![build] }, &mut log, &setting, worker)?;

@@ -8,8 +8,8 @@ use gpusetup_toolchain::Target;
 use serde_json::Value;
 
 use super::inspect_report;
-use crate::failure::Status;
 use crate::inspect::{self, Destination, FaultId, File, Gate, Report};
+use crate::sys::failure::Status;
 
 pub(super) struct Review<'a> {
     targets: Vec<Target>,

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::verify::Verification;
 use super::{output, verify_report};
-use crate::failure::{Result, Status};
-use crate::gpu::probe::Answer;
-use crate::invocation::{Invocation, quote};
 use crate::products::{BuiltTarget, CRATE, Manifest, SMOKE};
 use crate::recipe::array::Recipe;
-use crate::words;
+use crate::sys::failure::{Result, Status};
+use crate::sys::gpu::probe::Answer;
+use crate::sys::invocation::{Invocation, quote};
+use crate::sys::words;
 
 /// Each target with its compiler, and why any other was passed over.
 pub(super) fn choices(choices: &[Choice], profiles: &Profiles) -> String {

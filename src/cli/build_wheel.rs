@@ -7,16 +7,16 @@ use serde_json::json;
 
 use super::work::WorkArgs;
 use super::{build_summary, install_summary, output, plan};
-use crate::doctor::Setting;
-use crate::failure::{Result, Status};
-use crate::install::{self, Place};
-use crate::invocation::{Invocation, quote};
+use crate::doctor::KnownBoard;
+use crate::install::{self, SetupSearch};
 use crate::products::wheels::{Bundle, DEPENDENCIES};
 use crate::products::{self, Manifest};
 use crate::python::Library;
-use crate::recipe::python::{Build, Situation};
+use crate::recipe::python::{Build, PythonSetup};
 use crate::recipe::{Plan, Stage, Step, Task};
-use crate::runner::Log;
+use crate::sys::Log;
+use crate::sys::failure::{Result, Status};
+use crate::sys::invocation::{Invocation, quote};
 use crate::worker::Worker;
 
 pub(super) fn run(
@@ -29,19 +29,19 @@ pub(super) fn run(
 ) -> Result<Status> {
     let (options, (place, _)) = (work.options(ptx)?, work.place(library, host)?);
     let _lock = work.lock(host)?;
-    let situation = work.situation(&place)?;
-    let selection = work.select(library, &situation, None, &[], true, &host.profiles)?;
-    let build = Build::new(&situation, &selection, &options, &host.profiles)?;
+    let setup = work.setup(&place)?;
+    let selection = work.select(library, &setup, None, &[], true, &host.profiles)?;
+    let build = Build::new(&setup, &selection, &options, &host.profiles)?;
     let (stages, how) = stages(&build, Some(out), &place)?;
     let plan = Plan { stages };
-    output::note(&install_summary::choices(&situation, &selection, &how));
+    output::note(&install_summary::choices(&setup, &selection, &how));
     if work.dry_run {
-        let fields = json!({ "targets": build.manifest().targets, "package": install_summary::package(&situation, &selection), "notes": install_summary::notes(&situation, &selection) });
+        let fields = json!({ "targets": build.manifest().targets, "package": install_summary::package(&setup, &selection), "notes": install_summary::notes(&setup, &selection) });
         return plan::print(&plan, &[], fields, as_json);
     }
 
     let mut log = Log::start(&host.cache()?.join("logs"))?;
-    plan::carry_out(&plan, &mut log, &setting(&situation), &mut Worker::new(host))
+    plan::carry_out(&plan, &mut log, &setting(&setup), &mut Worker::new(host))
         .map_err(|failure| failure.hint(format!("nothing in {} has changed", out.display())))?;
     let bundle = Bundle::open(out, library)?;
     if as_json {
@@ -55,16 +55,16 @@ pub(super) fn run(
     Ok(Status::FINE)
 }
 
-pub(super) fn setting(situation: &Situation) -> Setting {
-    Setting {
-        python: Some(quote(&situation.python.program)),
-        ..Setting::of_targets(&situation.targets)
+pub(super) fn setting(setup: &PythonSetup) -> KnownBoard {
+    KnownBoard {
+        python: Some(quote(&setup.python.program)),
+        ..KnownBoard::of_targets(&setup.targets)
     }
 }
 
 /// The earlier build of just this, if the cache has it whole.
 pub(super) fn cached(build: &Build) -> Option<Bundle> {
-    Bundle::open(&build.bundle(), build.selection.library).ok().filter(|_| build.situation.is_here)
+    Bundle::open(&build.bundle(), build.selection.library).ok().filter(|_| build.setup.is_here)
 }
 
 /// What it takes to have the wheel in the cache and in `out`, and that way in words. All that would
@@ -72,10 +72,10 @@ pub(super) fn cached(build: &Build) -> Option<Bundle> {
 pub(super) fn stages(
     build: &Build,
     out: Option<&Path>,
-    place: &Place,
+    place: &SetupSearch,
 ) -> Result<(Vec<Stage>, String)> {
     if let Some(out) = out {
-        products::check_outside(out, &build.situation.cache)?;
+        products::check_outside(out, &build.setup.cache)?;
         products::check_replaceable(out, build.selection.library.name(), [""; 0])?;
     }
     let (mut stages, how) = if let Some(bundle) = cached(build) {

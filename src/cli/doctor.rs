@@ -9,11 +9,11 @@ use gpusetup_toolchain::Host;
 use serde_json::{Value, json};
 
 use super::{facts, findings, output};
+use crate::doctor::survey::{self, capture, capture::NamedRoot};
 use crate::doctor::{self, Diagnosis, Observations, Package, Severity};
-use crate::failure::{Result, Status};
 use crate::inspect::{self, Verdict};
-use crate::survey::{self, capture, capture::NamedRoot};
-use crate::words;
+use crate::sys::failure::{Result, Status};
+use crate::sys::words;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

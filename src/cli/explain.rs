@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::target::TargetArgs;
 use super::{findings, output};
-use crate::doctor::{self, Setting};
-use crate::failure::{OnPath, Result, Status};
+use crate::doctor::{self, KnownBoard};
+use crate::sys::failure::{OnPath, Result, Status};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -23,7 +23,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, host: &Host, as_json: bool) -> Result<Status> {
         let setting =
-            Setting::of_targets(&self.target.resolve(host, &self.target.here(host)?, false)?);
+            KnownBoard::of_targets(&self.target.resolve(host, &self.target.here(host)?, false)?);
         let file = self.log.as_deref().filter(|path| *path != Path::new("-"));
         let log: Box<dyn Read> = match file {
             Some(path) => Box::new(File::open(path).on_path("read", path)?),

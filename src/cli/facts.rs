@@ -6,7 +6,7 @@ use gpusetup_machine::{Fact, Machine};
 use serde_json::{Map, Value, json};
 
 use super::output;
-use crate::words;
+use crate::sys::words;
 
 struct Row {
     key: &'static str,

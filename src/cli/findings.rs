@@ -2,7 +2,7 @@
 
 use super::output::printable;
 use crate::doctor::{Finding, Severity};
-use crate::failure::Status;
+use crate::sys::failure::Status;
 
 pub(super) fn text(findings: &[Finding], evidence_label: &str) -> String {
     let one = |finding: &Finding| {

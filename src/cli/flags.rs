@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::output;
 use super::target::TargetArgs;
-use crate::failure::{Result, Status};
-use crate::invocation::quote;
 use crate::recipe::project::candle;
 use crate::recipe::spelling::{Spelling, Variable};
+use crate::sys::failure::{Result, Status};
+use crate::sys::invocation::quote;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

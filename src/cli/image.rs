@@ -8,13 +8,15 @@ use serde_json::{Value, json};
 
 use super::target::TargetArgs;
 use super::{output, plan};
-use crate::doctor::Setting;
-use crate::failure::{Failure, OnPath, Result, Status};
-use crate::files;
+use crate::doctor::KnownBoard;
+use crate::doctor::survey;
 use crate::image::{self, Base, Engine, EngineKind, Extras};
 use crate::recipe::image::{Platform, Recipe, Variant};
-use crate::runner::{Lock, Log, interrupt};
-use crate::survey;
+use crate::sys::Lock;
+use crate::sys::Log;
+use crate::sys::failure::{Failure, OnPath, Result, Status};
+use crate::sys::files;
+use crate::sys::interrupt;
 use crate::worker::Worker;
 
 const LEND_CUDA: &str = "\
@@ -93,7 +95,7 @@ impl Args {
         plan::carry_out(
             &recipe.plan(),
             &mut log,
-            &Setting::of_targets(&targets),
+            &KnownBoard::of_targets(&targets),
             &mut Worker::new(host),
         )
         // It may hold gigabytes of wheels.

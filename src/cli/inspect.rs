@@ -6,8 +6,8 @@ use gpusetup_toolchain::{Host, Target};
 
 use super::target::TargetArgs;
 use super::{inspect_report, output};
-use crate::failure::{Result, Status};
 use crate::inspect::{self, Destination, FaultId, Gate, Report};
+use crate::sys::failure::{Result, Status};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

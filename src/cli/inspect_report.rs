@@ -7,8 +7,9 @@ use gpusetup_toolchain::Target;
 use serde_json::{Map, Value, json};
 
 use super::output::{self, printable};
-use crate::inspect::{Coverage, Fault, File, Judgement, Report, Verdict, file_name};
-use crate::words;
+use crate::inspect::{Coverage, Fault, File, Judgement, Report, Verdict};
+use crate::sys::files::file_name;
+use crate::sys::words;
 
 /// Beyond this, reasons and warnings would push the table off the screen.
 const MOST_LINES: usize = 8;

@@ -9,18 +9,19 @@ use serde_json::json;
 use super::install_summary::{self, Outcome, Summary};
 use super::work::WorkArgs;
 use super::{build_wheel, output, plan, verify};
-use crate::failure::{Failure, OnPath, Result, Status};
-use crate::files;
-use crate::gpu::probe::Answer;
-use crate::install::{self, Place};
+use crate::install::{self, SetupSearch};
 use crate::products::Manifest;
 use crate::products::wheels::Bundle;
 use crate::python::{Library, Limit, limits, snapshot};
 use crate::recipe::Plan;
 use crate::recipe::python::{
-    Build, Change, Install, Options, Selection, Situation, Supply, verification_stage,
+    Build, Change, Install, Options, PythonSetup, Selection, Supply, verification_stage,
 };
-use crate::runner::{Log, interrupt};
+use crate::sys::Log;
+use crate::sys::failure::{Failure, OnPath, Result, Status};
+use crate::sys::files;
+use crate::sys::gpu::probe::Answer;
+use crate::sys::interrupt;
 use crate::worker::Worker;
 
 #[derive(Debug, clap::Args)]
@@ -46,9 +47,9 @@ pub(super) struct Args {
 /// The options, with all that they resolve to.
 struct Request<'a> {
     args: &'a Args,
-    place: Place<'a>,
+    place: SetupSearch<'a>,
     answer: Answer,
-    situation: Situation,
+    setup: PythonSetup,
     options: Options,
     from: Option<Bundle>,
     out: Option<PathBuf>,
@@ -77,10 +78,10 @@ impl Args {
         let absolute = |dir: &Path| std::path::absolute(dir).on_path("use", dir);
         let out = self.out.as_deref().map(absolute).transpose()?;
         let _lock = self.work.lock(host)?;
-        let situation = self.settled_situation(&place)?;
+        let setup = self.settled_situation(&place)?;
         let from =
-            self.from.as_deref().map(|dir| self.bundle(&absolute(dir)?, &situation)).transpose()?;
-        let request = Request { args: &self, place, answer, situation, options, from, out };
+            self.from.as_deref().map(|dir| self.bundle(&absolute(dir)?, &setup)).transpose()?;
+        let request = Request { args: &self, place, answer, setup, options, from, out };
 
         let mut must_build = request.from.is_some();
         loop {
@@ -94,12 +95,12 @@ impl Args {
         }
     }
 
-    /// The situation once any install that was killed has been undone.
-    fn settled_situation(&self, place: &Place) -> Result<Situation> {
-        let situation = self.work.situation(place)?;
-        let destination = situation.python.destinations.first().filter(|_| situation.is_here);
+    /// The setup once any install that was killed has been undone.
+    fn settled_situation(&self, place: &SetupSearch) -> Result<PythonSetup> {
+        let setup = self.work.setup(place)?;
+        let destination = setup.python.destinations.first().filter(|_| setup.is_here);
         let Some(site) = destination.filter(|site| snapshot::is_pending(site)) else {
-            return Ok(situation);
+            return Ok(setup);
         };
         let unfinished = format!("install into {} did not finish", site.display());
         if self.work.dry_run {
@@ -108,17 +109,15 @@ impl Args {
         }
         output::note(&format!("An earlier {unfinished}; putting everything back as it was"));
         snapshot::restore(site)?;
-        self.work.situation(place)
+        self.work.setup(place)
     }
 
-    fn bundle(&self, dir: &Path, situation: &Situation) -> Result<Bundle> {
+    fn bundle(&self, dir: &Path, setup: &PythonSetup) -> Result<Bundle> {
         // By default `build` puts each library in a folder of its own.
         let (name, own) = (self.library.name(), dir.join(self.library.name()));
         let bundle =
             Bundle::open(if own.join(Manifest::NAME).exists() { &own } else { dir }, self.library)?;
-        let Some(why) =
-            bundle.misfit(&situation.python.version, &situation.python.cpu, situation.cuda)
-        else {
+        let Some(why) = bundle.misfit(&setup.python.version, &setup.python.cpu, setup.cuda) else {
             return Ok(bundle);
         };
         Err(Failure::cannot(format!("the wheel in {} {why}", bundle.dir.display())).hint(format!(
@@ -129,11 +128,11 @@ impl Args {
 
 impl Request<'_> {
     fn attempt(&self, must_build: bool, as_json: bool) -> Result<Attempt> {
-        let Self { args, situation, place: Place { host, .. }, .. } = self;
+        let Self { args, setup, place: SetupSearch { host, .. }, .. } = self;
         let selection = self.select(must_build)?;
-        let change = Change { situation, selection: &selection };
+        let change = Change { setup, selection: &selection };
         let route = self.route(change)?;
-        output::note(&install_summary::choices(situation, &selection, &route.how));
+        output::note(&install_summary::choices(setup, &selection, &route.how));
         if self.out.is_some() && route.bundle.is_none() {
             output::note(&format!(
                 "note: nothing is built, so --out is not written; `gpusetup build {}` always writes it",
@@ -151,8 +150,7 @@ impl Request<'_> {
         }
 
         let (mut log, mut worker) = (Log::start(&host.cache()?.join("logs"))?, Worker::new(host));
-        let ran =
-            plan::carry_out(&route.plan, &mut log, &build_wheel::setting(situation), &mut worker);
+        let ran = plan::carry_out(&route.plan, &mut log, &build_wheel::setting(setup), &mut worker);
         interrupt::check()?;
         if let Some(why) = worker.objection {
             return Ok(Attempt::Refused(why));
@@ -160,9 +158,9 @@ impl Request<'_> {
         let has_failed_on_gpu =
             worker.verification.as_ref().is_some_and(|(report, _)| !report.results.passed);
         let is_undone =
-            || situation.builds_of(args.library).next().is_some() && !snapshot_is_left(situation);
+            || setup.builds_of(args.library).next().is_some() && !snapshot_is_left(setup);
         let outcome = match ran {
-            Err(failure) if !has_failed_on_gpu || snapshot_is_left(situation) => {
+            Err(failure) if !has_failed_on_gpu || snapshot_is_left(setup) => {
                 return Err(self.with_advice(failure));
             }
             _ if route.is_current => Outcome::Unchanged,
@@ -183,26 +181,25 @@ impl Request<'_> {
     }
 
     fn select(&self, must_build: bool) -> Result<Selection<'_>> {
-        let Self { args, situation, place: Place { host, .. }, .. } = self;
+        let Self { args, setup, place: SetupSearch { host, .. }, .. } = self;
         let built = self.from.as_ref().map(|bundle| &bundle.wheel.version);
         let within = |limits: &[Limit]| {
-            args.work.select(args.library, situation, built, limits, must_build, &host.profiles)
+            args.work.select(args.library, setup, built, limits, must_build, &host.profiles)
         };
-        let selection = within(&situation.limits)?;
+        let selection = within(&setup.limits)?;
         if !selection.numpy.changes_major {
             return Ok(selection);
         }
-        let mut limits =
-            limits::of_modules(&situation.installed, &situation.python, &files::this_root()?);
+        let mut limits = limits::of_modules(&setup.installed, &setup.python, &files::this_root()?);
         limits.retain(|limit| !args.library.owns(&limit.by.0));
-        within(&[&situation.limits[..], &limits].concat())
+        within(&[&setup.limits[..], &limits].concat())
     }
 
     fn route(&self, change: Change) -> Result<Route> {
-        let Self { args, situation, place, options, .. } = self;
+        let Self { args, setup, place, options, .. } = self;
         let (selection, profiles) = (change.selection, &place.host.profiles);
         let (verify, gate) = (self.time_limit(), &args.work.gate);
-        let build = || Build::new(situation, selection, options, profiles);
+        let build = || Build::new(setup, selection, options, profiles);
         let wheel_of = |bundle: &Bundle| bundle.dir.join(&bundle.wheel.file);
         let is_current = match &self.from {
             Some(bundle) => install::is_current(change, Some(&wheel_of(bundle)), gate, profiles),
@@ -253,26 +250,26 @@ impl Request<'_> {
 
     /// That of the run on the GPU; none if there is to be no run.
     fn time_limit(&self) -> Option<Duration> {
-        let (situation, profiles) = (&self.situation, &self.place.host.profiles);
+        let (setup, profiles) = (&self.setup, &self.place.host.profiles);
         let has_gpu = self.answer.gpu.as_ref().is_some_and(|gpu| {
-            situation.sms().into_iter().any(|sm| profiles.cubin_runs_on(sm, gpu.sm))
+            setup.sms().into_iter().any(|sm| profiles.cubin_runs_on(sm, gpu.sm))
         });
-        let can_run = has_gpu || !situation.is_here;
+        let can_run = has_gpu || !setup.is_here;
         (can_run && !self.args.no_verify)
             .then(|| self.args.timeout.unwrap_or(verify::PYTHON_TIME_LIMIT))
     }
 
     fn print(route: &Route, change: Change, as_json: bool) -> Result<Status> {
-        let Change { situation, selection } = change;
+        let Change { setup, selection } = change;
         let comment = if route.is_current {
             Some(format!("{selection} is installed already, so nothing changes"))
         } else {
             selection.official.map(|_| "If the official wheel does not pass inspection, this stops there, and gpusetup itself goes on to build from source".to_owned())
         };
-        let mut notes = install_summary::notes(situation, selection);
+        let mut notes = install_summary::notes(setup, selection);
         notes.extend(change.announcement().filter(|_| !route.is_current));
         let fields =
-            json!({ "package": install_summary::package(situation, selection), "notes": notes });
+            json!({ "package": install_summary::package(setup, selection), "notes": notes });
         plan::print(&route.plan, comment.as_slice(), fields, as_json)
     }
 
@@ -288,6 +285,6 @@ impl Request<'_> {
 }
 
 /// Whether putting things back has failed.
-fn snapshot_is_left(situation: &Situation) -> bool {
-    situation.python.destinations.iter().any(|site| snapshot::is_pending(site))
+fn snapshot_is_left(setup: &PythonSetup) -> bool {
+    setup.python.destinations.iter().any(|site| snapshot::is_pending(site))
 }

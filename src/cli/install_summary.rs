@@ -7,16 +7,16 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{output, python_report, verify_report};
-use crate::failure::{Result, Status};
-use crate::gpu::probe::Answer;
-use crate::invocation::quote;
 use crate::products::BuiltWheel;
-use crate::recipe::python::{Change, Recipe, Selection, Situation};
+use crate::recipe::python::{Change, PythonSetup, Recipe, Selection};
+use crate::sys::failure::{Result, Status};
+use crate::sys::gpu::probe::Answer;
+use crate::sys::invocation::quote;
 use crate::verify::{Proof, python};
 
 /// What was found and chosen. `how` is the way to the wheel.
-pub(super) fn choices(situation: &Situation, selection: &Selection, how: &str) -> String {
-    let Situation { python, cuda, toolkit, targets, .. } = situation;
+pub(super) fn choices(setup: &PythonSetup, selection: &Selection, how: &str) -> String {
+    let PythonSetup { python, cuda, toolkit, targets, .. } = setup;
     let driver = targets
         .first()
         .and_then(|target| target.driver.as_ref())
@@ -28,7 +28,7 @@ pub(super) fn choices(situation: &Situation, selection: &Selection, how: &str) -
         .as_ref()
         .map_or("no NumPy".to_owned(), |version| format!("NumPy {version}"));
     let rows = [
-        ["Target".to_owned(), Sm::join(situation.sms(), ", ") + &driver.unwrap_or_default()],
+        ["Target".to_owned(), Sm::join(setup.sms(), ", ") + &driver.unwrap_or_default()],
         ["CUDA".to_owned(), format!("{cuda}{}", place.unwrap_or_default())],
         [
             "Python".to_owned(),
@@ -36,22 +36,22 @@ pub(super) fn choices(situation: &Situation, selection: &Selection, how: &str) -
         ],
         [selection.library.to_string(), format!("{}, {how}", selection.version)],
     ];
-    let notes = notes(situation, selection).into_iter().map(|note| format!("note: {note}"));
+    let notes = notes(setup, selection).into_iter().map(|note| format!("note: {note}"));
     [output::table(&rows)].into_iter().chain(notes).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn notes(situation: &Situation, selection: &Selection) -> Vec<String> {
-    [&situation.notes[..], &selection.notes].concat()
+pub(super) fn notes(setup: &PythonSetup, selection: &Selection) -> Vec<String> {
+    [&setup.notes[..], &selection.notes].concat()
 }
 
-pub(super) fn package(situation: &Situation, selection: &Selection) -> Value {
+pub(super) fn package(setup: &PythonSetup, selection: &Selection) -> Value {
     json!({
         "library": selection.library,
         "version": selection.version,
         "official_wheel": selection.official,
-        "python": situation.python.version,
-        "cuda": situation.cuda,
-        "sms": situation.sms(),
+        "python": setup.python.version,
+        "cuda": setup.cuda,
+        "sms": setup.sms(),
         "new_numpy": (!selection.numpy.is_kept).then(|| selection.numpy.wanted.to_string()),
     })
 }
@@ -89,13 +89,13 @@ pub(super) struct Summary<'a> {
 
 impl Summary<'_> {
     pub(super) fn print(&self, as_json: bool) -> Result<Status> {
-        let Change { situation, selection } = self.change;
+        let Change { setup, selection } = self.change;
         let exports: Vec<_> =
-            situation.exports(selection.library).iter().map(ToString::to_string).collect();
+            setup.exports(selection.library).iter().map(ToString::to_string).collect();
         if as_json {
             output::json(json!({
                 "outcome": self.outcome,
-                "package": package(situation, selection),
+                "package": package(setup, selection),
                 "missing_modules": self.wheel.as_ref().map(|wheel| &wheel.missing_modules),
                 "exports": exports,
                 "log": self.log.to_string_lossy(),
@@ -110,8 +110,8 @@ impl Summary<'_> {
     }
 
     fn text(&self, exports: &[String]) -> String {
-        let Change { situation, selection } = self.change;
-        let python = quote(&situation.python.program);
+        let Change { setup, selection } = self.change;
+        let python = quote(&setup.python.program);
         let head = match self.outcome {
             Outcome::Installed => format!("Installed {selection} into {python}."),
             Outcome::Unchanged => {

@@ -11,12 +11,12 @@ use gpusetup_toolchain::{Host, Refusal};
 use super::assembling::PtxasArgs;
 use super::{output, python_report, verify, warm};
 use crate::array_source;
-use crate::failure::{Failure, OnPath, Result, Status};
-use crate::gpu::probe::{self, Depth};
-use crate::runner::{self, interrupt};
+use crate::projects::wrapper::Wrapper;
+use crate::sys::failure::{Failure, OnPath, Result, Status};
+use crate::sys::gpu::probe::{self, Depth};
+use crate::sys::interrupt;
 use crate::verify::Proof;
 use crate::worker::Worker;
-use crate::wrapper::Wrapper;
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Job {
@@ -95,7 +95,7 @@ impl Job {
                 })?;
                 return wrapper.run(&arguments, &Environment::current());
             }
-            Self::Reap { mark, child } => runner::end_orphans(&mark, child),
+            Self::Reap { mark, child } => crate::sys::end_orphans(&mark, child),
             Self::Manual { dir } => {
                 clap_mangen::generate_to(command(), &dir).on_path("write into", &dir)?;
             }

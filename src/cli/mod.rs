@@ -37,9 +37,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use gpusetup_machine::Environment;
 use gpusetup_toolchain::Host;
 
-use crate::failure::{Result, Status};
-use crate::runner::interrupt;
 use crate::sudo;
+use crate::sys::failure::{Result, Status};
+use crate::sys::interrupt;
 
 /// Builds GPU libraries for the exact GPU of a Jetson, and proves that nothing is compiled at run
 /// time.

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::failure::{Failure, OnPath, Result};
-use crate::secrets;
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::secrets;
 
 pub(super) fn raw(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();

@@ -5,11 +5,13 @@ use serde_json::{Value, json};
 
 use super::output;
 use super::progress::Spinner;
-use crate::doctor::{self, Setting};
-use crate::failure::{Failure, Result, Status};
+use crate::doctor::{self, KnownBoard};
 use crate::recipe::{Plan, Stage, Step, Task};
-use crate::runner::{self, Lock, Log};
-use crate::secrets;
+use crate::runner;
+use crate::sys::Lock;
+use crate::sys::Log;
+use crate::sys::failure::{Failure, Result, Status};
+use crate::sys::secrets;
 use crate::worker::Worker;
 
 pub(super) fn announce_wait() {
@@ -20,7 +22,7 @@ pub(super) fn announce_wait() {
 pub(super) fn carry_out(
     plan: &Plan,
     log: &mut Log,
-    setting: &Setting,
+    setting: &KnownBoard,
     worker: &mut Worker,
 ) -> Result<()> {
     let outcome =
@@ -35,7 +37,7 @@ pub(super) fn carry_out(
 pub(super) fn prepare(
     plan: &Plan,
     log: &mut Log,
-    setting: &Setting,
+    setting: &KnownBoard,
     worker: &mut Worker,
 ) -> Result<()> {
     // The array crate's build fetches the same compilers, under this lock.
@@ -47,7 +49,7 @@ pub(super) fn prepare(
 pub(super) fn explained(
     failure: Failure,
     log: &mut Log,
-    setting: &Setting,
+    setting: &KnownBoard,
     profiles: &Profiles,
 ) -> Failure {
     let findings = doctor::explain(log.reader(), setting, profiles).unwrap_or_default();

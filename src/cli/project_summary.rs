@@ -8,11 +8,11 @@ use serde_json::json;
 use super::build_review::{self, Outcome, Review};
 use super::verify::Verification;
 use super::{build_summary, output, verify_report};
-use crate::failure::{Result, Status};
-use crate::invocation::quote;
 use crate::products::Manifest;
 use crate::recipe::project::Compilers;
 use crate::recipe::python::Export;
+use crate::sys::failure::{Result, Status};
+use crate::sys::invocation::quote;
 
 const NO_PRODUCT: &str =
     "warning: it built, but has no program or library for other languages, so nothing was checked.

@@ -3,8 +3,8 @@
 use super::output;
 use super::verify_report::{self, row, time};
 use crate::recipe::python::Recipe;
+use crate::sys::words::count;
 use crate::verify::{Proof, python::Report};
-use crate::words::count;
 
 const ON_SPEED: &str = "\
 First: the first call with an empty kernel cache, and copying its result back. Steady: a later call

@@ -6,11 +6,11 @@ use gpusetup_machine::Machine;
 use gpusetup_profiles::{Sm, Version};
 use gpusetup_toolchain::{Host, Request, Target};
 
-use crate::failure::{Failure, Result};
-use crate::gpu::{self, probe::Depth};
+use crate::doctor::survey::capture::NamedRoot;
 use crate::inspect::Destination;
-use crate::invocation::Invocation;
-use crate::survey::capture::NamedRoot;
+use crate::sys::failure::{Failure, Result};
+use crate::sys::gpu::{self, probe::Depth};
+use crate::sys::invocation::Invocation;
 
 /// A list that clap takes as one value.
 type SmList = Vec<Sm>;

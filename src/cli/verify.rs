@@ -10,14 +10,15 @@ use gpusetup_toolchain::Host;
 use serde_json::json;
 
 use super::{output, python_report, verify_report};
-use crate::failure::{Failure, OnPath, Result, Status};
-use crate::gpu::probe::Answer;
-use crate::invocation::{Invocation, quote};
 use crate::products::{self, Manifest};
 use crate::python::Library;
-use crate::runner::{Lock, interrupt};
+use crate::sys::Lock;
+use crate::sys::failure::{Failure, OnPath, Result, Status};
+use crate::sys::gpu::probe::Answer;
+use crate::sys::interrupt;
+use crate::sys::invocation::{Invocation, quote};
+use crate::sys::words;
 use crate::verify::{Proof, command, python, smoke};
-use crate::words;
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// CuPy compiles some dozens of kernels in its checks, and a Nano takes seconds for each.
@@ -151,7 +152,7 @@ fn only_program<'a>(dir: &Path, programs: &'a [String]) -> Result<&'a str> {
 }
 
 fn verify_python(program: &Path, limit: Duration, host: &Host, as_json: bool) -> Result<Status> {
-    let interpreter = crate::survey::python::ask_or_refuse(host, Some(program))?;
+    let interpreter = crate::doctor::survey::python::ask_or_refuse(host, Some(program))?;
     let installed = interpreter.installed()?;
     let is_installed =
         |library: &Library| installed.iter().any(|package| library.owns(&package.name));

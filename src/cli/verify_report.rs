@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::output;
-use crate::failure::Status;
-use crate::gpu::probe::Answer;
-use crate::runner::process::Ending;
+use crate::sys::failure::Status;
+use crate::sys::gpu::probe::Answer;
+use crate::sys::process::Ending;
+use crate::sys::words;
 use crate::verify::command::{self, Jit};
 use crate::verify::records::{Check, Results};
 use crate::verify::smoke;
 use crate::verify::{Lacking, Method, Proof};
-use crate::words;
 
 const ON_SPEED: &str = "\
 First: the first call, with loading its kernels and copying its result back. Steady: a later call

@@ -12,15 +12,15 @@ use serde_json::json;
 
 use super::assembling::{self, PtxasArgs};
 use super::{build_summary, output, plan, verify, warm_report};
-use crate::caches::{Cache, Owner};
-use crate::failure::{Failure, Result, Status};
-use crate::invocation::Invocation;
 use crate::recipe::{Plan, Stage, Step};
-use crate::runner::interrupt;
+use crate::sys::failure::{Failure, Result, Status};
+use crate::sys::interrupt;
+use crate::sys::invocation::Invocation;
 use crate::verify::Proof;
-use crate::warm::cupy::PtxEntries;
-use crate::warm::input::Input;
-use crate::warm::{self, Runner};
+use crate::verify::caches::{Cache, Owner};
+use crate::verify::warm::cupy::PtxEntries;
+use crate::verify::warm::input::Input;
+use crate::verify::warm::{self, Runner};
 
 const FIRST: &str = "Running it, to fill the caches";
 const SECOND: &str = "Running it again, to see what it still compiles";

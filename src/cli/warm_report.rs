@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use super::output;
 use super::verify_report::{self, row, time};
-use crate::caches::{Cache, Owner};
-use crate::failure::Status;
-use crate::runner::process::Ending;
+use crate::sys::failure::Status;
+use crate::sys::process::Ending;
+use crate::sys::words::count;
+use crate::verify::caches::{Cache, Owner};
+use crate::verify::warm::Run;
+use crate::verify::warm::cupy::Counts;
+use crate::verify::warm::verdict::{Recurring, Verdict};
 use crate::verify::{Lacking, Proof, blame};
-use crate::warm::Run;
-use crate::warm::cupy::Counts;
-use crate::warm::verdict::{Recurring, Verdict};
-use crate::words::count;
 
 fn stale_with(owner: Owner) -> &'static str {
     match owner {

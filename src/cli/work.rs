@@ -9,16 +9,17 @@ use gpusetup_toolchain::{Chooser, Fetching, Host, Target};
 
 use super::plan;
 use super::target::TargetArgs;
-use crate::failure::{Failure, Result};
-use crate::gpu::{self, probe::Answer, probe::Depth};
 use crate::inspect::{Destination, Gate};
-use crate::install::{self, Place};
+use crate::install::{self, SetupSearch};
 use crate::python::{Library, Limit};
 use crate::recipe;
 use crate::recipe::patch::Patch;
-use crate::recipe::python::{Options, Selection, Situation, Wanted};
+use crate::recipe::python::{Options, PythonSetup, Selection, Wanted};
 use crate::recipe::wrapped::{self, Wrapped};
-use crate::runner::{Lock, tools};
+use crate::runner::tools;
+use crate::sys::Lock;
+use crate::sys::failure::{Failure, Result};
+use crate::sys::gpu::{self, probe::Answer, probe::Depth};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct WorkArgs {
@@ -99,9 +100,9 @@ impl WorkArgs {
         &'a self,
         library: Library,
         host: &'a Host,
-    ) -> Result<(Place<'a>, Answer)> {
+    ) -> Result<(SetupSearch<'a>, Answer)> {
         let (machine, answer) = gpu::this_machine(host, Depth::Identity)?;
-        let place = Place {
+        let place = SetupSearch {
             host,
             targets: self.targets(host, &machine)?,
             machine,
@@ -118,14 +119,14 @@ impl WorkArgs {
     /// Keeps other runs out, from before the Python is looked at. A dry run changes nothing.
     pub(super) fn lock(&self, host: &Host) -> Result<Option<Lock>> {
         (!self.dry_run)
-            .then(|| Lock::acquire(&Place::cache(host)?, plan::announce_wait))
+            .then(|| Lock::acquire(&SetupSearch::cache(host)?, plan::announce_wait))
             .transpose()
     }
 
-    pub(super) fn situation(&self, place: &Place) -> Result<Situation> {
-        let situation = place.situation()?;
-        if situation.is_here || self.dry_run {
-            return Ok(situation);
+    pub(super) fn setup(&self, place: &SetupSearch) -> Result<PythonSetup> {
+        let setup = place.setup()?;
+        if setup.is_here || self.dry_run {
+            return Ok(setup);
         }
         Err(Failure::cannot("that board's work cannot be done here: it takes the board's Python, and a CUDA toolkit that suits its driver")
             .hint("run this on the board without --root and --jetpack, or add --dry-run to see its plan")
@@ -136,7 +137,7 @@ impl WorkArgs {
     pub(super) fn select<'a>(
         &self,
         library: Library,
-        situation: &Situation,
+        setup: &PythonSetup,
         built: Option<&Version>,
         limits: &[Limit],
         must_build: bool,
@@ -145,12 +146,12 @@ impl WorkArgs {
         let wanted = Wanted {
             library,
             version: built.or(self.version.as_ref()),
-            python: &situation.python.version,
-            cpu: &situation.python.cpu,
-            cuda: situation.cuda,
-            sms: &situation.sms(),
-            numpy: situation.visible("numpy").map(|numpy| numpy.version.as_str()),
-            numpy_crashes: situation.numpy_crashes,
+            python: &setup.python.version,
+            cpu: &setup.python.cpu,
+            cuda: setup.cuda,
+            sms: &setup.sms(),
+            numpy: setup.visible("numpy").map(|numpy| numpy.version.as_str()),
+            numpy_crashes: setup.numpy_crashes,
             limits,
             must_build: must_build || !self.patch.is_empty(),
         };

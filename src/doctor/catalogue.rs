@@ -69,11 +69,6 @@ impl Row {
     }
 }
 
-/// The command that adds swap on disk.
-pub(crate) fn add_swap() -> String {
-    fill("{add_swap}", &Variables::new()).unwrap_or_default()
-}
-
 fn render(parts: &[Part], variables: &Variables, separator: &str) -> String {
     let filled = parts.iter().filter_map(|part| match part {
         Part::Text(text) => fill(text, variables),

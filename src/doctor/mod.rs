@@ -4,14 +4,14 @@ mod catalogue;
 mod checks;
 mod explain;
 mod observations;
+pub(crate) mod survey;
 mod variables;
 
-pub(crate) use catalogue::add_swap;
 pub(crate) use checks::{Diagnosis, diagnose};
 pub(crate) use explain::explain;
 pub(crate) use observations::*;
 use serde::Serialize;
-pub(crate) use variables::Setting;
+pub(crate) use variables::KnownBoard;
 
 /// From worst to mildest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -8,11 +8,12 @@ use gpusetup_profiles::{Cuda, Profiles, Release, Sm, Version};
 use gpusetup_toolchain::Target;
 
 use super::catalogue::{CATALOGUE, PyTorchBuild, Variables};
-use crate::invocation::quote;
+use crate::sys::invocation::quote;
+use crate::sys::swap;
 
 /// What is known of the board that a finding is about.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Setting {
+pub(crate) struct KnownBoard {
     pub sm: Option<Sm>,
     pub l4t: Option<Version>,
     pub driver: Option<Cuda>,
@@ -21,7 +22,7 @@ pub(crate) struct Setting {
     pub cuda_home: Option<std::path::PathBuf>,
 }
 
-impl Setting {
+impl KnownBoard {
     pub(crate) fn of(machine: &Machine, profiles: &Profiles) -> Self {
         let newest = machine.toolkits.first().filter(|_| machine.cuda.is_none());
         Self {
@@ -93,6 +94,7 @@ impl Setting {
         set("cuda_major", driver.map(|cuda| cuda.major.to_string()));
         set("cuda_11_or_later", flag(driver.is_some_and(|cuda| cuda.major >= 11)));
         set("cuda_home", Some(self.cuda_home.as_ref().map_or("/usr/local/cuda".to_owned(), quote)));
+        set("add_swap", Some(swap::ADD.to_owned()));
         set("python", Some(python.to_owned()));
         set("python_36", flag(extra.get("log_python").is_some_and(|version| version == "3.6")));
 

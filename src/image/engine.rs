@@ -7,8 +7,8 @@ use gpusetup_machine::{Root, packaged_version};
 use gpusetup_toolchain::Host;
 
 use super::Base;
-use crate::failure::{Failure, Result};
-use crate::invocation::Invocation;
+use crate::sys::failure::{Failure, Result};
+use crate::sys::invocation::Invocation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum EngineKind {

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::failure::{Failure, OnPath, Result};
-use crate::inspect::file_name;
-use crate::secrets;
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files::file_name;
+use crate::sys::secrets;
 
 #[derive(Debug, Default)]
 pub(crate) struct Extras {
@@ -39,7 +39,9 @@ impl Extras {
                 return Err(Failure::cannot(format!("{url:?} is not the URL of an index"))
                     .hint("write one like https://example.org/simple"));
             }
-            extras.requirements.insert(0, format!("--index-url {}", crate::invocation::quote(url)));
+            extras
+                .requirements
+                .insert(0, format!("--index-url {}", crate::sys::invocation::quote(url)));
         }
         Ok(extras)
     }

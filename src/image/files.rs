@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Base;
-use crate::failure::{Failure, OnPath, Result};
-use crate::files;
 use crate::products::{self, Manifest};
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files;
 
 const OWN: [(&str, &str); 2] = [
     ("Dockerfile", include_str!("../../docker/Dockerfile")),

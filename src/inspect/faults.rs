@@ -8,7 +8,8 @@ use gpusetup_profiles::{Profiles, Version};
 use gpusetup_scan::Linkage;
 use serde::{Deserialize, Serialize};
 
-use super::{Destination, file_name};
+use super::Destination;
+use crate::sys::files::file_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]

@@ -25,7 +25,7 @@ pub(crate) use verdict::Counts;
 pub(crate) use verdict::{Judgement, Verdict, deciding, judge, matters};
 
 use self::faults::Linked;
-use crate::files;
+use crate::sys::files::{self, file_name};
 
 /// What a scan found, judged for each target.
 #[derive(Debug, Default)]
@@ -82,10 +82,6 @@ pub(crate) fn listed(contents: &Contents, kind: Kind) -> Vec<String> {
         codes.filter(|code| code.kind == kind).map(|code| shown(code.arch)).collect();
     let prefix = if kind == Kind::Ptx { "compute" } else { "sm" };
     archs.into_iter().map(|arch| format!("{prefix}_{arch}")).collect()
-}
-
-pub(crate) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// A file that was found in a folder is installed there, unless it is a wheel.

@@ -14,7 +14,7 @@ pub(super) fn of(file: &Path, folder: &Path) -> String {
     match names.get(site.map_or(folder.iter().count(), |site| site + 1)..).unwrap_or_default() {
         [first, second, _, ..] if first == NAMESPACE => format!("{first}/{second}"),
         [first, ..] => first.to_string(),
-        [] => super::file_name(file),
+        [] => crate::sys::files::file_name(file),
     }
 }
 

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use gpusetup_profiles::Version;
 
+use super::Destination;
 use super::faults::{self, Fault, FaultId};
-use super::{Destination, file_name};
+use crate::sys::files::file_name;
 
 /// The faults that show in the name. A wheel that has been renamed has no tags, and none.
 pub(super) fn faults(wheel: &Path, destination: &Destination) -> Vec<Fault> {

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Destination, file_name};
+use super::Destination;
+use crate::sys::files::file_name;
 
 #[expect(clippy::expect_used, reason = "the pattern is fixed")]
 static NUMBERED: LazyLock<Regex> =

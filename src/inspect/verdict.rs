@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::baking;
 use super::loading::{self, Loading};
-use crate::words;
+use crate::sys::words;
 
 /// From this much PTX on, compiling takes seconds even on a server.
 const SLOW_PTX: u64 = 1 << 20;

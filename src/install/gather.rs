@@ -1,4 +1,4 @@
-//! Looks at the machine, or at what is known of another, and writes down the situation.
+//! Looks at the machine, or at what is known of another, and writes down the setup.
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -10,13 +10,13 @@ use gpusetup_toolchain::{Host, Target};
 
 use super::preflight::{self, INSTALL_TOOLKIT};
 use super::toolkit;
-use crate::failure::{Failure, Result};
-use crate::files;
+use crate::doctor::survey::capture::NamedRoot;
+use crate::doctor::survey::packages;
+use crate::doctor::survey::python::{self, SYSTEM_PYTHON};
 use crate::python::{Distribution, Interpreter, Library, Limit, limits};
-use crate::recipe::python::Situation;
-use crate::survey::capture::NamedRoot;
-use crate::survey::packages;
-use crate::survey::python::{self, SYSTEM_PYTHON};
+use crate::recipe::python::PythonSetup;
+use crate::sys::failure::{Failure, Result};
+use crate::sys::files;
 
 /// The fewest of any Jetson.
 const BOARD_CORES: usize = 4;
@@ -24,7 +24,7 @@ const BOARD_CORES: usize = 4;
 const BOARD_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /// What the options say of the place to work in.
-pub(crate) struct Place<'a> {
+pub(crate) struct SetupSearch<'a> {
     pub host: &'a Host,
     /// This machine.
     pub machine: Machine,
@@ -39,14 +39,14 @@ pub(crate) struct Place<'a> {
     pub library: Library,
 }
 
-impl Place<'_> {
+impl SetupSearch<'_> {
     /// gpusetup's folder for work on Python libraries.
     pub(crate) fn cache(host: &Host) -> Result<PathBuf> {
         Ok(host.cache()?.join("python"))
     }
 
     /// A named board stands for itself, unless this machine has a Python and a toolkit to do its work.
-    pub(crate) fn situation(&self) -> Result<Situation> {
+    pub(crate) fn setup(&self) -> Result<PythonSetup> {
         if !self.is_named {
             return self.unnamed();
         }
@@ -71,7 +71,7 @@ impl Place<'_> {
     }
 
     /// A board that is not this machine is taken to have its newest JetPack, unless a CUDA here serves it.
-    fn unnamed(&self) -> Result<Situation> {
+    fn unnamed(&self) -> Result<PythonSetup> {
         let profiles = &self.host.profiles;
         let here = || self.here(python::ask_or_refuse(self.host, self.python)?);
         let runs_all = |row: &&Release| {
@@ -87,14 +87,19 @@ impl Place<'_> {
         }
         let targets =
             self.targets.iter().map(|target| target.with_release(l4t, profiles)).collect();
-        let board =
-            Place { targets, machine: Machine::default(), root: None, is_named: true, ..*self };
-        let mut situation = board.situation()?;
-        situation.notes.push(format!(
+        let board = SetupSearch {
+            targets,
+            machine: Machine::default(),
+            root: None,
+            is_named: true,
+            ..*self
+        };
+        let mut setup = board.setup()?;
+        setup.notes.push(format!(
             "{} is only the newest for this GPU; if the board has another, name it with --jetpack",
             profiles.release_name(l4t)
         ));
-        Ok(situation)
+        Ok(setup)
     }
 
     fn series(&self) -> Option<&Series> {
@@ -116,7 +121,7 @@ impl Place<'_> {
         })
     }
 
-    fn here(&self, python: Interpreter) -> Result<Situation> {
+    fn here(&self, python: Interpreter) -> Result<PythonSetup> {
         let host = self.host;
         let (found, compiler) = toolkit::here(host, &self.machine, self.nvcc, &self.targets)?;
         let installed = python.installed()?;
@@ -127,7 +132,7 @@ impl Place<'_> {
         let notes =
             (cuda.or(from_pip).is_none()).then(|| no_toolkit(self.library)).into_iter().collect();
         let has_numpy = installed.iter().any(|package| package.name == "numpy");
-        Ok(Situation {
+        Ok(PythonSetup {
             is_here: true,
             numpy_crashes: has_numpy && python::numpy_crashes(&python)? == Some(true),
             limits: self.limits(&installed, &python, &files::this_root()?),
@@ -141,7 +146,7 @@ impl Place<'_> {
             has_driver: self.has_driver,
             memory: self.machine.memory,
             cores: std::thread::available_parallelism().map_or(1, NonZero::get),
-            lists: Situation::LISTS
+            lists: PythonSetup::LISTS
                 .into_iter()
                 .filter_map(|name| Some((name, host.env.get(name)?.to_owned())))
                 .collect(),
@@ -150,7 +155,7 @@ impl Place<'_> {
         })
     }
 
-    fn elsewhere(&self, local: Option<Interpreter>) -> Result<Situation> {
+    fn elsewhere(&self, local: Option<Interpreter>) -> Result<PythonSetup> {
         let (profiles, targets) = (&self.host.profiles, &self.targets);
         let board = self.root.as_ref().map(|board| (&board.root, &board.machine));
         let installed_cuda = board
@@ -174,7 +179,7 @@ impl Place<'_> {
             }
             None => self.board_python(board.map(|(root, _)| root), &mut notes)?,
         };
-        Ok(Situation {
+        Ok(PythonSetup {
             is_here: false,
             numpy_crashes: false,
             limits: self.limits(&installed, &python, root),

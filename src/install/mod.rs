@@ -6,6 +6,6 @@ mod preflight;
 mod toolkit;
 
 pub(crate) use current::is_current;
-pub(crate) use gather::Place;
+pub(crate) use gather::SetupSearch;
 pub(crate) use preflight::{check_build, check_install};
 pub(crate) use toolkit::toolkit_of;

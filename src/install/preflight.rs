@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use gpusetup_machine::Root;
 use gpusetup_toolchain::Host;
 
-use crate::failure::{Failure, Result};
-use crate::invocation::{Invocation, quote};
 use crate::python::{Interpreter, PipState};
 use crate::recipe::python::{Build, Change, Recipe};
-use crate::survey::disk_swap;
-use crate::words::size;
-use crate::{doctor, files};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::files;
+use crate::sys::invocation::{Invocation, quote};
+use crate::sys::swap;
+use crate::sys::words::size;
 
 pub(super) const INSTALL_TOOLKIT: &str =
     "on a Jetson, run `sudo apt update && sudo apt install nvidia-jetpack`";
@@ -31,16 +31,16 @@ fn refuse(what: &str, obstacles: Vec<Obstacle>) -> Result<()> {
 
 /// `board` is the root that `--root` names.
 pub(crate) fn check_build(build: &Build, host: &Host, board: Option<&Root>) -> Result<()> {
-    let (situation, mut obstacles) = (build.situation, Vec::new());
-    if situation.is_here {
-        obstacles.extend(missing_pip(&situation.python));
+    let (setup, mut obstacles) = (build.setup, Vec::new());
+    if setup.is_here {
+        obstacles.extend(missing_pip(&setup.python));
         obstacles.extend(missing_tools(build, host));
         obstacles.extend(missing_from_toolkit(build, host));
         obstacles.extend(awkward_paths(build));
         obstacles.extend(little_disk(build));
     }
-    let root = if situation.is_here { Some(&host.root) } else { board };
-    obstacles.extend(root.and_then(|root| little_memory(build, disk_swap(root))));
+    let root = if setup.is_here { Some(&host.root) } else { board };
+    obstacles.extend(root.and_then(|root| little_memory(build, swap::sizes(root).0)));
     refuse(&format!("{} cannot be built yet", build.selection), obstacles)
 }
 
@@ -50,8 +50,8 @@ pub(crate) fn check_install<'a>(
     brings_pip: bool,
     host: &Host,
 ) -> Result<&'a Path> {
-    let (situation, library) = (change.situation, change.selection.library);
-    let (python, mut obstacles) = (&situation.python, Vec::new());
+    let (setup, library) = (change.setup, change.selection.library);
+    let (python, mut obstacles) = (&setup.python, Vec::new());
     let program = quote(&python.program);
     let elsewhere = || {
         let (environment, command) =
@@ -79,8 +79,8 @@ pub(crate) fn check_install<'a>(
         obstacles.extend(missing_pip(python));
     }
     let outdated: Vec<_> =
-        change.lacking().iter().filter_map(|need| situation.visible(&need.name)).collect();
-    let hiding = situation
+        change.lacking().iter().filter_map(|need| setup.visible(&need.name)).collect();
+    let hiding = setup
         .builds_of(library)
         .chain(outdated)
         .filter(|old| !python.may_remove(old) && python.is_before_destination(old));
@@ -128,7 +128,7 @@ fn missing_pip(python: &Interpreter) -> Option<Obstacle> {
 }
 
 fn missing_tools(build: &Build, host: &Host) -> Vec<Obstacle> {
-    let (python, mut obstacles) = (&build.situation.python, Vec::new());
+    let (python, mut obstacles) = (&build.setup.python, Vec::new());
     let run = |command: &str| format!("run `{command}`");
     if !python.has_venv {
         obstacles.push(("that Python has no venv module".to_owned(), run(&apt(python, "venv"))));
@@ -153,7 +153,7 @@ fn missing_tools(build: &Build, host: &Host) -> Vec<Obstacle> {
 /// JetPack 4 keeps cuBLAS among the system's files.
 fn missing_from_toolkit(build: &Build, host: &Host) -> Option<Obstacle> {
     let (recipe, toolkit) = (Recipe::of(build.selection.library), build.toolkit);
-    let system = format!("/usr/lib/{}-linux-gnu", build.situation.python.cpu);
+    let system = format!("/usr/lib/{}-linux-gnu", build.setup.python.cpu);
     let places = |own: Vec<PathBuf>, variable, of_system: &[&str]| -> Vec<PathBuf> {
         let listed = host.env.get(variable).into_iter().flat_map(std::env::split_paths);
         own.into_iter()
@@ -193,7 +193,7 @@ fn missing_from_toolkit(build: &Build, host: &Host) -> Option<Obstacle> {
 
 fn awkward_paths(build: &Build) -> Vec<Obstacle> {
     let uses_nvcc = build.selection.library.has_kernels();
-    let dirs = [&build.toolkit.home, &build.situation.python.include].into_iter();
+    let dirs = [&build.toolkit.home, &build.setup.python.include].into_iter();
     let awkward = dirs.filter(|dir| uses_nvcc && !Build::can_compile_in(dir));
     let obstacle = |dir: &PathBuf| {
         (
@@ -221,7 +221,7 @@ fn little_disk(build: &Build) -> Option<Obstacle> {
 fn little_memory(build: &Build, swap: u64) -> Option<Obstacle> {
     let needed = u64::from(build.source.memory_mib) << 20;
     let free = build
-        .situation
+        .setup
         .memory
         .map(|memory| memory.available)
         .filter(|free| free.saturating_add(swap) < needed)?;
@@ -232,9 +232,6 @@ fn little_memory(build: &Build, swap: u64) -> Option<Obstacle> {
             size(free),
             size(swap)
         ),
-        format!(
-            "close other programs, or add swap; zram is no extra memory:\n{}",
-            doctor::add_swap()
-        ),
+        format!("close other programs, or add swap; zram is no extra memory:\n{}", swap::ADD),
     ))
 }

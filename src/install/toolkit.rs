@@ -6,9 +6,9 @@ use gpusetup_machine::{Machine, Root, toolkit_version};
 use gpusetup_profiles::{CompilerKind, Cuda, Profiles};
 use gpusetup_toolchain::{Chooser, Compiler, Fetching, Host, Target, identify_nvcc};
 
-use crate::failure::{Failure, Result};
 use crate::recipe::Toolkit;
-use crate::survey::Loader;
+use crate::sys::Loader;
+use crate::sys::failure::{Failure, Result};
 
 const STANDARD: &str = "/usr/local/cuda";
 

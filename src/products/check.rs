@@ -8,8 +8,8 @@ use gpusetup_scan::{Container, Contents, Linkage};
 use gpusetup_toolchain::Target;
 
 use super::Product;
-use crate::failure::{Failure, OnPath, Result};
 use crate::inspect::{self, Verdict};
+use crate::sys::failure::{Failure, OnPath, Result};
 
 /// The number of kernel modules, each of which has a cubin for every SM and PTX only if asked.
 /// `machine` is the CPU and the glibc that a cross build is for.

@@ -6,9 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Product;
-use crate::failure::{OnPath, Result};
-use crate::files;
-use crate::inspect::file_name;
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::files::{self, file_name};
 
 /// The products, and the links to them by their paths in the folder.
 pub(crate) type Layout = (Vec<Product>, BTreeMap<String, String>);

@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::inspect::file_name;
+use crate::sys::files::file_name;
 
 const NAMES: [&str; 4] = ["GNUmakefile", "makefile", "Makefile", "build.ninja"];
 const MAKERS: [&str; 4] = ["make", "gmake", "ninja", "--build"];

@@ -9,8 +9,8 @@ use gpusetup_profiles::{CompilerKind, Cuda, Profiles, Sm, Version};
 use gpusetup_toolchain::{Choice, Code};
 use serde::{Deserialize, Serialize};
 
-use crate::failure::{Failure, OnPath, Result};
-use crate::files;
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files;
 
 const SCHEMA: u64 = 1;
 

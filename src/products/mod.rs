@@ -18,8 +18,8 @@ pub(crate) use layout::lay_out;
 pub(crate) use manifest::{BuiltTarget, BuiltWheel, GpuRun, Manifest};
 pub(crate) use publish::{Product, check_outside, check_replaceable, programs, publish};
 
-use crate::failure::Result;
-use crate::files;
+use crate::sys::failure::Result;
+use crate::sys::files;
 
 pub(crate) const SMOKE: &str = "gpusetup-smoke";
 pub(crate) const CRATE: &str = "crate";

@@ -13,8 +13,9 @@ use tempfile::NamedTempFile;
 
 use super::Manifest;
 use super::makefiles::{self, Makefiles};
-use crate::failure::{OnPath, Result};
-use crate::{files, inspect, wrapper};
+use crate::projects::wrapper;
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::files;
 
 /// Version control, and what CMake compiles to learn about its compiler.
 const SKIPPED: [&str; 5] =
@@ -238,7 +239,7 @@ fn listed_in(list: &Path) -> Vec<PathBuf> {
 /// Whether it lies in `dir`, and is no download or installed package there.
 fn is_built_in(path: &Path, dir: &Path) -> bool {
     let is_foreign = |part: &Path| {
-        let name = inspect::file_name(part);
+        let name = files::file_name(part);
         (name.starts_with('.') && name != ".libs") || name.ends_with("-packages")
     };
     path.extension() != Some("whl".as_ref())

@@ -9,8 +9,8 @@ use std::fs;
 use std::path::Path;
 
 use super::Manifest;
-use crate::failure::{Failure, OnPath, Result};
-use crate::files;
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files;
 
 const STAGING: &str = ".gpusetup-staging";
 

@@ -8,10 +8,10 @@ use gpusetup_toolchain::{Driver, Target};
 use serde::{Deserialize, Serialize};
 
 use super::{BuiltWheel, Manifest, Product, check, publish};
-use crate::failure::{Failure, OnPath, Result};
-use crate::files;
-use crate::inspect::{Destination, Gate, System, file_name};
+use crate::inspect::{Destination, Gate, System};
 use crate::python::{Code, Library, wheel};
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files::{self, file_name};
 
 pub(crate) const DEPENDENCIES: &str = "dependencies";
 

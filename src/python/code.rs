@@ -7,9 +7,10 @@ use gpusetup_scan::{Contents, Found};
 use gpusetup_toolchain::Target;
 
 use super::Library;
-use crate::failure::{OnPath, Result};
 use crate::inspect::faults::{self, Linked};
 use crate::inspect::{self, Destination, Gate, Verdict};
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::files;
 
 /// Each module's file name, with what it holds.
 pub(crate) struct Code(Vec<(String, Contents)>);
@@ -21,7 +22,7 @@ impl Code {
         gpusetup_scan::scan_path(path, &mut |file| found.push(file));
         found.retain(|file| file.contents.is_err() || file.path.extension() == Some("so".as_ref()));
         let module = |Found { path, contents }| {
-            Ok((inspect::file_name(&path), contents.on_path("read", &path)?))
+            Ok((files::file_name(&path), contents.on_path("read", &path)?))
         };
         found.into_iter().map(module).collect::<Result<_>>().map(Self)
     }

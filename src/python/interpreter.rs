@@ -6,8 +6,8 @@ use gpusetup_profiles::Version;
 use serde::Deserialize;
 
 use super::Distribution;
-use crate::failure::Result;
-use crate::files;
+use crate::sys::failure::Result;
+use crate::sys::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

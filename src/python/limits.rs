@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use gpusetup_machine::Root;
 
 use super::{Distribution, Interpreter, Requirement};
-use crate::files;
+use crate::sys::files;
 
 const NUMPY_1: &str = "numpy<2";
 

@@ -5,7 +5,7 @@ use std::fmt;
 use pep440_rs::{Operator, VersionSpecifiers, release_specifiers_to_ranges};
 
 use super::distribution::normal_name;
-use crate::failure::{Failure, Result};
+use crate::sys::failure::{Failure, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Requirement {

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use zip::ZipArchive;
 
 use super::distribution::{normal_name, recorded};
-use crate::failure::{Failure, OnPath, Result};
+use crate::sys::failure::{Failure, OnPath, Result};
 
 /// The list of the largest wheels has a few megabytes.
 const MAX_RECORD: u64 = 32 << 20;

@@ -8,8 +8,8 @@ use gpusetup_toolchain::{Choice, Target, variable};
 
 use super::{Plan, Stage, Step, fetch};
 use crate::array_source;
-use crate::invocation::Invocation;
 use crate::products::SMOKE;
+use crate::sys::invocation::Invocation;
 
 /// Above the largest rustc process of this build.
 pub(crate) const MEMORY_PER_JOB: u64 = 600 << 20;

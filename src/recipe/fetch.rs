@@ -5,7 +5,7 @@ use gpusetup_toolchain::{Choice, Compiler};
 
 use super::python::pip::NOT_FOR_THE_USER;
 use super::{Stage, Step};
-use crate::invocation::Invocation;
+use crate::sys::invocation::Invocation;
 
 /// A stage for each compiler that is missing. With none missing, no `pip` is needed.
 pub(crate) fn stages(choices: &[Choice], pip: Option<&Invocation>) -> Vec<Stage> {

@@ -7,7 +7,7 @@ use gpusetup_profiles::Sm;
 
 use super::{Plan, Stage, Step, Task};
 use crate::image::{Base, Engine, Extras};
-use crate::invocation::Invocation;
+use crate::sys::invocation::Invocation;
 
 /// The arguments for proxies are the only ones that every builder keeps out of its cache and of an
 /// image's history, and JetPack 4's has no `--secret`. Nothing in the build uses this one.

@@ -6,8 +6,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::{Step, Task};
-use crate::failure::{OnPath, Result};
-use crate::invocation::Invocation;
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::invocation::Invocation;
 
 /// Each file of `patches/`, by its path there. `build.rs` lists them in order of name.
 const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/patches.rs"));
@@ -73,7 +73,7 @@ impl Patch {
         if !text.ends_with('\n') {
             text += if text.contains("\r\n@@ ") { "\r\n" } else { "\n" };
         }
-        Ok(Self { name: crate::inspect::file_name(path), text })
+        Ok(Self { name: crate::sys::files::file_name(path), text })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Task;
-use crate::invocation::Invocation;
+use crate::sys::invocation::Invocation;
 
 #[derive(Debug, Default)]
 pub(crate) struct Plan {

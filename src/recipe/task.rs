@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::invocation::Invocation;
 use crate::products::Manifest;
 use crate::products::wheels::Expectation;
+use crate::projects::wrapper::Wrapper;
 use crate::python::{Library, snapshot};
-use crate::wrapper::Wrapper;
+use crate::sys::invocation::Invocation;
 
 /// Each holds all that it needs, so that it does the same from a printed plan.
 #[derive(Debug, Serialize, Deserialize)]

@@ -7,10 +7,10 @@ use gpusetup_toolchain::{Choice, Compiler, Host, Target};
 
 use super::spelling::Spelling;
 use super::{Stage, Step, Task, Toolkit, fetch};
-use crate::failure::{Failure, Result};
-use crate::files;
-use crate::invocation::{Invocation, prefixed};
-use crate::wrapper::{self, Wrapper};
+use crate::projects::wrapper::{self, Wrapper};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::files;
+use crate::sys::invocation::{Invocation, prefixed};
 
 /// What nvcc takes for a file full of Thrust or CUB.
 pub(crate) const MEMORY_PER_JOB: u64 = 2 << 30;

@@ -6,7 +6,7 @@ use gpusetup_machine::Machine;
 use gpusetup_toolchain::{Host, ask};
 
 use super::tools::Rust;
-use crate::failure::{Failure, Result};
+use crate::sys::failure::{Failure, Result};
 
 /// The oldest that Rust supports, and older than any JetPack's.
 pub(crate) const OLDEST_GLIBC: (u16, u16) = (2, 17);

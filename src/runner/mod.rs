@@ -1,26 +1,16 @@
 //! Carries out a [`Plan`]: processes, logs, progress and time limits.
 
 pub(crate) mod cross;
-pub(crate) mod interrupt;
-mod lock;
-mod log;
-pub(crate) mod pool;
-pub(crate) mod process;
-pub(crate) mod relay;
 pub(crate) mod tools;
-mod tree;
-mod watchdog;
 
 use std::fs;
 
-pub(crate) use lock::Lock;
-pub(crate) use log::Log;
-pub(crate) use tree::end_orphans;
-
-use crate::failure::{Failure, OnPath, Result};
-use crate::invocation::Invocation;
+use crate::array_source;
 use crate::recipe::{Plan, Stage, Step, Task};
-use crate::{array_source, files};
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files;
+use crate::sys::invocation::Invocation;
+use crate::sys::{Log, interrupt, process};
 
 const SHOWN_LINES: usize = 20;
 /// From such a line on, pip only tidies up after a failed build, at great length.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use gpusetup_profiles::Version;
 use gpusetup_toolchain::{Choice, Host, ask};
 
-use crate::failure::{Failure, Result};
-use crate::invocation::Invocation;
+use crate::sys::failure::{Failure, Result};
+use crate::sys::invocation::Invocation;
 
 const OLDEST_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
 

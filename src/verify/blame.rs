@@ -8,9 +8,9 @@ use gpusetup_profiles::Profiles;
 use serde::Serialize;
 
 use super::{Method, Proof, Traces, Watch};
-use crate::files;
 use crate::inspect::{self, Destination, Gate, System, Verdict, baking};
-use crate::runner::process::Ending;
+use crate::sys::files;
+use crate::sys::process::Ending;
 
 /// The driver and NVIDIA's compilers, whose device code is not there to be loaded.
 const NVIDIAS_OWN: [&str; 6] =
@@ -80,7 +80,7 @@ fn lacking<'a>(
     profiles: &Profiles,
 ) -> Vec<Lacking> {
     let is_nvidias =
-        |file: &Path| NVIDIAS_OWN.iter().any(|name| inspect::file_name(file).starts_with(name));
+        |file: &Path| NVIDIAS_OWN.iter().any(|name| files::file_name(file).starts_with(name));
     let paths =
         loaded.into_iter().filter(|file| !is_nvidias(file) && files::magic(file) == *b"\x7fELF");
     let here = [Destination::of_system(proof.target(), System::default())];

@@ -7,10 +7,10 @@ use gpusetup_toolchain::Host;
 use serde::Serialize;
 
 use super::{Lacking, Method, Proof, Trap, Watch, blame};
-use crate::caches::{Cache, Owner, cupy};
-use crate::failure::{Result, Status};
-use crate::invocation::Invocation;
-use crate::runner::process::{self, Ending};
+use crate::sys::failure::{Result, Status};
+use crate::sys::invocation::Invocation;
+use crate::sys::process::{self, Ending};
+use crate::verify::caches::{Cache, Owner, cupy};
 
 /// What became of the driver's JIT.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -1,12 +1,14 @@
 //! Proves on a GPU that a program needs no JIT.
 
 mod blame;
+pub(crate) mod caches;
 pub(crate) mod command;
 mod proof;
 pub(crate) mod python;
 pub(crate) mod records;
 pub(crate) mod smoke;
 mod trap;
+pub(crate) mod warm;
 mod watch;
 
 pub(crate) use blame::{Lacking, blame};

@@ -7,10 +7,10 @@ use gpusetup_toolchain::{Driver, Target};
 use serde::Serialize;
 
 use super::{Method, Trap};
-use crate::failure::{Failure, Result};
-use crate::gpu;
-use crate::gpu::contact::Contact;
-use crate::gpu::probe::{Answer, Depth, Gpu, PtxLoad};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::gpu;
+use crate::sys::gpu::contact::Contact;
+use crate::sys::gpu::probe::{Answer, Depth, Gpu, PtxLoad};
 
 /// A GPU that works, and the method that caught a test module on it.
 #[derive(Debug, Serialize)]

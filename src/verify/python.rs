@@ -9,14 +9,14 @@ use serde::Serialize;
 use super::Trap;
 use super::records::Results;
 use super::{Method, Proof};
-use crate::caches::{Owner, cupy};
-use crate::doctor::{self, Finding, Setting};
-use crate::failure::{Failure, Result};
-use crate::files;
+use crate::doctor::{self, Finding, KnownBoard};
 use crate::inspect::Verdict;
-use crate::invocation::{Invocation, quote};
 use crate::python::{Code, Interpreter, Library};
-use crate::runner::process::{self, Ending};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::files;
+use crate::sys::invocation::{Invocation, quote};
+use crate::sys::process::{self, Ending};
+use crate::verify::caches::{Owner, cupy};
 
 const SCRIPT: &str = include_str!("library_checks.py");
 
@@ -102,7 +102,7 @@ impl Check<'_> {
                 machine.learn_from_driver(cuda, Some((proof.gpu.name.clone(), proof.gpu.sm)));
             }
             let setting =
-                Setting { python: Some(program), ..Setting::of(&machine, &host.profiles) };
+                KnownBoard { python: Some(program), ..KnownBoard::of(&machine, &host.profiles) };
             let log = report.results.other_lines.join("\n");
             report.findings =
                 doctor::explain(log.as_bytes(), &setting, &host.profiles).unwrap_or_default();

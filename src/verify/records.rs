@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::runner::process::Ending;
+use crate::sys::process::Ending;
 
 /// Enough for a few tracebacks.
 const MAX_OTHER_LINES: usize = 500;

@@ -10,11 +10,11 @@ use serde::Serialize;
 use super::Proof;
 use super::Trap;
 use super::records::Results;
-use crate::failure::{Failure, OnPath, Result};
-use crate::files;
-use crate::invocation::{Invocation, quote};
 use crate::products::{GpuRun, Manifest, SMOKE};
-use crate::runner::process;
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files;
+use crate::sys::invocation::{Invocation, quote};
+use crate::sys::process;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Report {

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::caches::driver;
-use crate::failure::Result;
-use crate::files;
+use crate::sys::failure::Result;
+use crate::sys::files;
+use crate::verify::caches::driver;
 
 /// Enough of a cache entry to reach the first kernels in its PTX.
 const HEAD: u64 = 4 << 20;

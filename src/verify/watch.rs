@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use gpusetup_machine::Environment;
 
 use super::Proof;
-use crate::caches::{Owner, driver};
-use crate::gpu::contact::{self, Contact};
+use crate::sys::gpu::contact::{self, Contact};
+use crate::verify::caches::{Owner, driver};
 
 /// A large program has thousands of mappings, and reaching the GPU takes ten times as long.
 const PAUSE: Duration = Duration::from_millis(20);

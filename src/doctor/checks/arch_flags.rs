@@ -5,10 +5,10 @@ use gpusetup_profiles::Sm;
 use super::Exam;
 use crate::doctor::ARCH_VARIABLES;
 use crate::doctor::Severity::Warning;
-use crate::invocation::quote;
+use crate::sys::invocation::quote;
 
 pub(super) fn check(exam: &mut Exam) {
-    let Some(sm) = exam.setting.sm else { return };
+    let Some(sm) = exam.board.sm else { return };
     let Some(live) = exam.need("architectures in the environment", &exam.seen.live) else { return };
     let (mut names, mut evidence) = (Vec::new(), Vec::new());
     for (name, value) in ARCH_VARIABLES.iter().filter_map(|name| live.env.get_key_value(name)) {

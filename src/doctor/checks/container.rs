@@ -36,7 +36,7 @@ fn on_the_host(exam: &mut Exam) {
 }
 
 fn inside(exam: &mut Exam) {
-    let (Some(host), machine) = (exam.setting.l4t.clone(), exam.machine) else { return };
+    let (Some(host), machine) = (exam.board.l4t.clone(), exam.machine) else { return };
     if let Some(image) =
         exam.seen.system.image_l4t.as_ref().filter(|image| image.part(0) != host.part(0))
     {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Exam;
 use crate::doctor::Severity::{Error, Note, Warning};
 use crate::doctor::{Finding, Live, explain};
-use crate::invocation::quote;
+use crate::sys::invocation::quote;
 
 pub(super) fn check(exam: &mut Exam) {
     let (machine, live) = (exam.machine, &exam.seen.live);
@@ -105,7 +105,7 @@ fn context(exam: &mut Exam, live: &Live) {
             &[],
         );
     }
-    let explained = explain(error.as_bytes(), &exam.setting, exam.profiles).unwrap_or_default();
+    let explained = explain(error.as_bytes(), &exam.board, exam.profiles).unwrap_or_default();
     match explained.into_iter().next() {
         Some(finding) => {
             exam.diagnosis.findings.push(Finding { severity, evidence: error.clone(), ..finding });

@@ -15,8 +15,8 @@ use gpusetup_profiles::Profiles;
 use serde::Serialize;
 
 use super::catalogue::CATALOGUE;
-use super::{Finding, Observations, Seen, Setting, Severity};
-use crate::invocation::quote;
+use super::{Finding, KnownBoard, Observations, Seen, Severity};
+use crate::sys::invocation::quote;
 
 #[derive(Debug, Default)]
 pub(crate) struct Diagnosis {
@@ -33,9 +33,9 @@ pub(crate) struct NotChecked {
 
 pub(crate) fn diagnose(seen: &Observations, profiles: &Profiles) -> Diagnosis {
     let python = seen.python.as_ref().ok().map(|python| quote(&python.program));
-    let setting = Setting { python, ..Setting::of(&seen.machine, profiles) };
+    let board = KnownBoard { python, ..KnownBoard::of(&seen.machine, profiles) };
     let mut exam =
-        Exam { seen, machine: &seen.machine, profiles, setting, diagnosis: Diagnosis::default() };
+        Exam { seen, machine: &seen.machine, profiles, board, diagnosis: Diagnosis::default() };
     for check in [
         driver::check,
         container::check,
@@ -56,7 +56,7 @@ struct Exam<'a> {
     seen: &'a Observations,
     machine: &'a Machine,
     profiles: &'a Profiles,
-    setting: Setting,
+    board: KnownBoard,
     diagnosis: Diagnosis,
 }
 
@@ -67,7 +67,7 @@ impl Exam<'_> {
 
     /// JetPack 4 and earlier, whose containers borrow CUDA from the host.
     fn has_old_jetpack(&self) -> bool {
-        self.setting.l4t.as_ref().is_some_and(|l4t| l4t.part(0) <= 32)
+        self.board.l4t.as_ref().is_some_and(|l4t| l4t.part(0) <= 32)
     }
 
     fn skip(&mut self, check: &'static str, reason: impl Into<String>) {
@@ -93,7 +93,7 @@ impl Exam<'_> {
             .cloned()
             .chain(container)
             .map(|(name, value)| (name.to_owned(), value));
-        let variables = self.setting.variables(extra.collect(), self.profiles);
+        let variables = self.board.variables(extra.collect(), self.profiles);
         let fix =
             CATALOGUE.rows.iter().find(|row| row.id == id).map(|row| row.checked_fix(&variables));
         let (message, evidence, fix) = (message.into(), evidence.into(), fix.unwrap_or_default());

@@ -7,7 +7,7 @@ use crate::doctor::Severity::{Error, Warning};
 use crate::doctor::variables::provider_of;
 use crate::doctor::{Package, Python};
 use crate::inspect::{Judgement, Verdict, matters};
-use crate::invocation::quote;
+use crate::sys::invocation::quote;
 
 pub(super) fn check(exam: &mut Exam) {
     let Some(python) = exam.need("Python packages", &exam.seen.python) else { return };
@@ -18,7 +18,7 @@ pub(super) fn check(exam: &mut Exam) {
         let message = "Several CuPy packages are installed, and they overwrite each other's files.";
         exam.report(("wrong-wheel.two-cupy", Error), message, names, &[]);
     }
-    if exam.setting.sm.is_none() && !python.packages.is_empty() {
+    if exam.board.sm.is_none() && !python.packages.is_empty() {
         exam.skip("device code of Python packages", "the GPU is unknown");
     }
     for package in &python.packages {

@@ -2,7 +2,7 @@
 
 use super::Exam;
 use crate::doctor::Severity::Warning;
-use crate::words::size;
+use crate::sys::words::size;
 
 /// One of CuPy's files takes 2.2 GB to compile, and the system needs some too.
 const MEMORY: u64 = 3 << 30;

@@ -1,11 +1,11 @@
 //! It works, but is it slower than it need be?
 
 use super::Exam;
-use crate::caches::driver::{LARGEST, usual_limit};
 use crate::doctor::Severity::{Error, Note, Warning};
 use crate::doctor::{Live, Power};
-use crate::invocation::quote;
-use crate::words::size;
+use crate::sys::invocation::quote;
+use crate::sys::words::size;
+use crate::verify::caches::driver::{LARGEST, usual_limit};
 
 pub(super) fn check(exam: &mut Exam) {
     let system = &exam.seen.system;

@@ -5,7 +5,7 @@ use gpusetup_profiles::Cuda;
 use super::Exam;
 use crate::doctor::Severity::{Note, Warning};
 use crate::doctor::{Live, Toolkit};
-use crate::invocation::quote;
+use crate::sys::invocation::quote;
 
 pub(super) fn check(exam: &mut Exam) {
     let toolkit = exam.seen.system.toolkit.as_ref();
@@ -50,7 +50,7 @@ pub(super) fn check(exam: &mut Exam) {
     }
     let selected =
         toolkit.map(|toolkit| toolkit.cuda).or(exam.machine.cuda.as_ref().map(|cuda| cuda.value));
-    match (selected, exam.setting.driver) {
+    match (selected, exam.board.driver) {
         (Some(toolkit), Some(driver)) => against_driver(exam, toolkit, driver),
         (Some(_), None) if exam.has_gpu() => {
             exam.skip("toolkit against driver", "the driver's CUDA version is unknown");

@@ -12,7 +12,7 @@ use gpusetup_profiles::{Cuda, Profiles, Sm};
 
 use self::matcher::{Matcher, Pattern};
 use super::catalogue::{CATALOGUE, Row, Variables};
-use super::{Finding, Setting, Severity};
+use super::{Finding, KnownBoard, Severity};
 
 /// The signatures' patterns, then the clues'.
 static MATCHER: LazyLock<Matcher> = LazyLock::new(|| {
@@ -35,10 +35,10 @@ fn clues() -> impl Iterator<Item = (&'static String, &'static String)> {
         .flat_map(|(name, patterns)| patterns.iter().map(move |pattern| (name, pattern)))
 }
 
-/// The findings, causes first. What the log says of its board outranks `setting`.
+/// The findings, causes first. What the log says of its board outranks `board`.
 pub(crate) fn explain(
     log: impl Read,
-    setting: &Setting,
+    board: &KnownBoard,
     profiles: &Profiles,
 ) -> io::Result<Vec<Finding>> {
     let mut matcher = MATCHER.clone();
@@ -52,11 +52,11 @@ pub(crate) fn explain(
             revealed.entry(name.clone()).or_insert(value.unwrap_or_default());
         }
     }
-    let setting = setting_of_log(&mut revealed, setting, profiles);
+    let board = board_of_log(&mut revealed, board, profiles);
 
     let (mut findings, mut reported) = (Vec::new(), Vec::<&Pattern>::new());
     // From JetPack 5 on, an image has its own CUDA libraries, and only the driver comes from the host.
-    if revealed.contains_key("docker_build") && !setting.has_new_jetpack(profiles) {
+    if revealed.contains_key("docker_build") && !board.has_new_jetpack(profiles) {
         revealed.insert("build_borrows_cuda".to_owned(), String::new());
     }
     let succeeded = revealed.contains_key("succeeded") && !revealed.contains_key("failed");
@@ -73,11 +73,11 @@ pub(crate) fn explain(
         let Some(hit) = unclaimed.rev().max_by_key(|hit| hit.variables.len()) else { continue };
         let found_driver =
             hit.variables.get("found_version").and_then(|number| number.parse().ok());
-        let setting = Setting {
-            driver: found_driver.map(Cuda::from_number).or(setting.driver),
-            ..setting.clone()
+        let board = KnownBoard {
+            driver: found_driver.map(Cuda::from_number).or(board.driver),
+            ..board.clone()
         };
-        let variables = setting.variables(
+        let variables = board.variables(
             subject(&hit.line, &revealed).into_iter().chain(hit.variables.clone()).collect(),
             profiles,
         );
@@ -116,7 +116,7 @@ fn subject(line: &str, revealed: &Variables) -> Variables {
 
 /// Takes what describes the board out of `revealed`. The machine counts unless the log is plainly
 /// from another.
-fn setting_of_log(revealed: &mut Variables, machine: &Setting, profiles: &Profiles) -> Setting {
+fn board_of_log(revealed: &mut Variables, machine: &KnownBoard, profiles: &Profiles) -> KnownBoard {
     let sm = revealed.remove("sm").and_then(|sm| sm.parse::<Sm>().ok());
     let sm = sm.or_else(|| profiles.sm_of_board(revealed.get("board")?));
     let release = revealed
@@ -131,6 +131,6 @@ fn setting_of_log(revealed: &mut Variables, machine: &Setting, profiles: &Profil
             && std::env::consts::ARCH != gpusetup_profiles::JETSON_CPU);
     let is_another = sm.zip(machine.sm).is_some_and(|(theirs, ours)| theirs != ours)
         || (is_from_a_jetson && machine.is_desktop(profiles));
-    let machine = if is_another { Setting::default() } else { machine.clone() };
-    Setting { sm: sm.or(machine.sm), l4t: machine.l4t.clone().or(l4t), ..machine }
+    let machine = if is_another { KnownBoard::default() } else { machine.clone() };
+    KnownBoard { sm: sm.or(machine.sm), l4t: machine.l4t.clone().or(l4t), ..machine }
 }

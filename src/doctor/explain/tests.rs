@@ -3,7 +3,7 @@
 use super::*;
 
 fn findings(log: impl AsRef<[u8]>) -> Vec<Finding> {
-    explain(log.as_ref(), &Setting::default(), &Profiles::load(None).unwrap()).unwrap()
+    explain(log.as_ref(), &KnownBoard::default(), &Profiles::load(None).unwrap()).unwrap()
 }
 
 fn described(log: impl AsRef<[u8]>) -> String {

@@ -18,8 +18,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Distribution, Library, wheel};
-use crate::failure::{Failure, OnPath, Result};
-use crate::files;
+use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files;
 
 const FOLDER: &str = ".gpusetup-snapshot";
 const JOURNAL: &str = "journal.json";

@@ -10,10 +10,9 @@ use std::{fs, io};
 use gpusetup_machine::Root;
 
 use super::{FOLDER, JOURNAL, Journal, duplicate, duplicate_entry, remove, stashes};
-use crate::failure::{OnPath, Result};
-use crate::files;
-use crate::inspect::file_name;
 use crate::python::Distribution;
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::files::{self, file_name};
 
 type Paths = BTreeSet<PathBuf>;
 

@@ -6,12 +6,12 @@ use gpusetup_profiles::{Cuda, Sm, Version};
 use gpusetup_toolchain::{Compiler, Driver, Target};
 
 use super::cudarc;
-use crate::failure::{Failure, Result};
-use crate::files;
-use crate::invocation::Invocation;
-use crate::project::{Crate, Graph};
+use crate::projects::cargo::{Crate, Graph};
 use crate::recipe::patch::Patch;
 use crate::recipe::{Stage, Step};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::files;
+use crate::sys::invocation::Invocation;
 
 pub(crate) const KERNELS: &str = "candle-kernels";
 /// The one embeds the code and the other loads it, so they are patched together or not at all.

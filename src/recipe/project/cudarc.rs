@@ -3,7 +3,7 @@
 use gpusetup_profiles::{Cuda, Version};
 use gpusetup_toolchain::Target;
 
-use crate::project::{Crate, Graph};
+use crate::projects::cargo::{Crate, Graph};
 
 const NAME: &str = "cudarc";
 pub(crate) const VARIABLE: &str = "CUDARC_CUDA_VERSION";

@@ -12,9 +12,9 @@ use gpusetup_toolchain::{Choice, Target, variable};
 use super::spelling::Spelling;
 use super::wrapped::Wrapped;
 use super::{Stage, Step, array, fetch};
-use crate::failure::{Failure, Result};
-use crate::invocation::Invocation;
-use crate::project::{Cargo, Crate, Graph};
+use crate::projects::cargo::{Cargo, Crate, Graph};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::invocation::Invocation;
 
 /// Above what rustc takes for candle.
 pub(crate) const MEMORY_PER_JOB: u64 = 1 << 30;

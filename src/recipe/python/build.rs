@@ -7,18 +7,19 @@ use gpusetup_profiles::{Profiles, Sm, Source};
 use gpusetup_toolchain::{Choice, Compiler, Target};
 
 use super::pip::{self, Pinned, Pip};
-use super::{Recipe, Selection, Situation, Toolkit};
-use crate::failure::{Failure, Result};
+use super::{PythonSetup, Recipe, Selection, Toolkit};
 use crate::inspect::Gate;
-use crate::invocation::Invocation;
 use crate::products::wheels::{DEPENDENCIES, Expectation, Origin};
 use crate::products::{BuiltTarget, BuiltWheel, Manifest};
 use crate::recipe::patch::Patch;
 use crate::recipe::{Stage, Step, Task, gencode};
-use crate::{files, words};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::files;
+use crate::sys::invocation::Invocation;
+use crate::sys::words;
 
 pub(crate) struct Build<'a> {
-    pub situation: &'a Situation,
+    pub setup: &'a PythonSetup,
     pub selection: &'a Selection<'a>,
     pub source: &'a Source,
     pub toolkit: &'a Toolkit,
@@ -41,21 +42,21 @@ pub(crate) struct Options {
 
 impl<'a> Build<'a> {
     pub(crate) fn new(
-        situation: &'a Situation,
+        setup: &'a PythonSetup,
         selection: &'a Selection<'a>,
         options: &Options,
         profiles: &'a Profiles,
     ) -> Result<Self> {
-        let compiler = situation.compiler.as_ref().map_err(|failure| Failure {
+        let compiler = setup.compiler.as_ref().map_err(|failure| Failure {
             message: format!("{selection} must be built from source, and {}", failure.message),
             ..failure.clone()
         })?;
-        let (Some(source), Some(toolkit)) = (&selection.row.source, &situation.toolkit) else {
+        let (Some(source), Some(toolkit)) = (&selection.row.source, &setup.toolkit) else {
             return Err(Failure::cannot(format!("{selection} cannot be built from source here")));
         };
         let has_kernels = selection.library.has_kernels();
         Ok(Self {
-            situation,
+            setup,
             selection,
             source,
             toolkit,
@@ -63,8 +64,8 @@ impl<'a> Build<'a> {
             jobs: options
                 .jobs
                 .filter(|_| source.further_job_mib.is_some())
-                .unwrap_or_else(|| fitting_jobs(source, situation)),
-            ptx: situation.sms().last().copied().filter(|_| options.ptx && has_kernels),
+                .unwrap_or_else(|| fitting_jobs(source, setup)),
+            ptx: setup.sms().last().copied().filter(|_| options.ptx && has_kernels),
             patches: [
                 Patch::built_in(selection.library.name(), &selection.version),
                 options.patches.clone(),
@@ -89,7 +90,7 @@ impl<'a> Build<'a> {
     /// The folder in the cache. pip's own cache knows nothing of SMs and toolkits, and would give
     /// back a wheel for another GPU.
     pub(crate) fn bundle(&self) -> PathBuf {
-        let (Situation { python, cuda, cache, .. }, selection) = (self.situation, self.selection);
+        let (PythonSetup { python, cuda, cache, .. }, selection) = (self.setup, self.selection);
         let texts: Vec<_> = self.patches.iter().map(|patch| &patch.text).collect();
         let Compiler { build, path, host_compiler, .. } = self.compiler;
         let rest = format!(
@@ -100,7 +101,7 @@ impl<'a> Build<'a> {
             "{}-{}-{}-cuda{cuda}-{}-{}-{}",
             selection.library.name(),
             selection.version,
-            Sm::join(self.situation.sms(), "+"),
+            Sm::join(self.setup.sms(), "+"),
             python.tag(),
             python.cpu,
             &files::sha256(rest.as_bytes())[..8]
@@ -109,7 +110,7 @@ impl<'a> Build<'a> {
 
     /// Where it is compiled.
     pub(crate) fn work(&self) -> PathBuf {
-        let usual = self.situation.cache.join("build");
+        let usual = self.setup.cache.join("build");
         if Self::can_compile_in(&usual) {
             return usual;
         }
@@ -118,7 +119,7 @@ impl<'a> Build<'a> {
     }
 
     pub(crate) fn manifest(&self) -> Manifest {
-        let Self { situation, selection, .. } = self;
+        let Self { setup, selection, .. } = self;
         let built = |target: &Target| {
             let choice = Choice {
                 target: target.clone(),
@@ -132,12 +133,12 @@ impl<'a> Build<'a> {
                 ..BuiltTarget::new(&choice, self.profiles)
             }
         };
-        let system = format!("{}-unknown-linux-gnu", situation.python.cpu);
-        let targets = situation.targets.iter().map(built).collect();
+        let system = format!("{}-unknown-linux-gnu", setup.python.cpu);
+        let targets = setup.targets.iter().map(built).collect();
         let wheel = BuiltWheel {
             file: String::new(),
             version: selection.version.clone(),
-            python: situation.python.version.clone(),
+            python: setup.python.version.clone(),
             missing_modules: Vec::new(),
             patches: self.patches.iter().map(|patch| patch.name.clone()).collect(),
         };
@@ -149,8 +150,8 @@ impl<'a> Build<'a> {
 
     /// All downloads come first, so that a lost connection cannot waste the compiling.
     pub(crate) fn stages(&self) -> Result<Vec<Stage>> {
-        let (python, selection) = (&self.situation.python, self.selection);
-        let (work, partial) = (self.work(), self.situation.cache.join("partial"));
+        let (python, selection) = (&self.setup.python, self.selection);
+        let (work, partial) = (self.work(), self.setup.cache.join("partial"));
         let (environment, dependencies) = (work.join("env"), partial.join(DEPENDENCIES));
         let pinned = Pinned::of(python, self.profiles)?;
         let (own_python, pip_wheel) =
@@ -212,8 +213,8 @@ impl<'a> Build<'a> {
         let check = Expectation::new(
             &partial,
             selection.library,
-            self.situation.system(),
-            &self.situation.targets,
+            self.setup.system(),
+            &self.setup.targets,
             Gate::default(),
             Origin::Built { ptx: self.ptx.is_some() },
         );
@@ -225,7 +226,7 @@ impl<'a> Build<'a> {
                 optional_modules: self.source.optional_modules.clone(),
             }),
             Step::RemoveDir(self.bundle()),
-            Step::MakeDir(self.situation.cache.join("wheels")),
+            Step::MakeDir(self.setup.cache.join("wheels")),
             Step::Rename { from: partial, to: self.bundle() },
             Step::RemoveDir(work),
         ];
@@ -245,7 +246,7 @@ impl<'a> Build<'a> {
             return Vec::new();
         }
         let path = self.work().join("trial.cu");
-        let codes = gencode::values(&self.situation.sms(), None);
+        let codes = gencode::values(&self.setup.sms(), None);
         let compile = self
             .nvcc()
             .args(codes.iter().flat_map(|code| ["-gencode", code]))
@@ -296,14 +297,14 @@ impl<'a> Build<'a> {
     }
 
     fn variables(&self) -> Vec<(&'static str, OsString)> {
-        let Self { situation, toolkit, .. } = self;
+        let Self { setup, toolkit, .. } = self;
         let mut variables = (Recipe::of(self.selection.library).variables)(self);
         variables.extend([
-            ("PATH", situation.prefixed("PATH", self.compiler.path.parent().map(Path::to_owned))),
-            ("LIBRARY_PATH", situation.prefixed("LIBRARY_PATH", toolkit.link_path())),
+            ("PATH", setup.prefixed("PATH", self.compiler.path.parent().map(Path::to_owned))),
+            ("LIBRARY_PATH", setup.prefixed("LIBRARY_PATH", toolkit.link_path())),
             (
                 "LD_LIBRARY_PATH",
-                situation.prefixed(
+                setup.prefixed(
                     "LD_LIBRARY_PATH",
                     (!toolkit.is_searched).then(|| toolkit.libraries.clone()),
                 ),
@@ -320,9 +321,9 @@ impl<'a> Build<'a> {
     }
 }
 
-fn fitting_jobs(source: &Source, situation: &Situation) -> usize {
-    let further = source.further_job_mib.zip(situation.memory).map_or(0, |(each, memory)| {
+fn fitting_jobs(source: &Source, setup: &PythonSetup) -> usize {
+    let further = source.further_job_mib.zip(setup.memory).map_or(0, |(each, memory)| {
         (memory.available >> 20).saturating_sub(source.memory_mib.into()) / u64::from(each.get())
     });
-    usize::try_from(further).map_or(situation.cores, |further| situation.cores.min(further + 1))
+    usize::try_from(further).map_or(setup.cores, |further| setup.cores.min(further + 1))
 }

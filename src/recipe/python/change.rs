@@ -3,30 +3,27 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Selection, Situation};
+use super::{PythonSetup, Selection};
 use crate::python::{Distribution, Requirement};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Change<'a> {
-    pub situation: &'a Situation,
+    pub setup: &'a PythonSetup,
     pub selection: &'a Selection<'a>,
 }
 
 impl Change<'_> {
     /// The builds of the library that must go.
     pub(crate) fn replaced(&self) -> Vec<&Distribution> {
-        let Self { situation, selection } = self;
-        situation
-            .builds_of(selection.library)
-            .filter(|old| situation.python.may_remove(old))
-            .collect()
+        let Self { setup, selection } = self;
+        setup.builds_of(selection.library).filter(|old| setup.python.may_remove(old)).collect()
     }
 
     /// What the library needs and the Python lacks.
     pub(crate) fn lacking(&self) -> Vec<&Requirement> {
-        let Self { situation, selection } = self;
+        let Self { setup, selection } = self;
         let is_lacking = |need: &&Requirement| {
-            !situation.visible(&need.name).is_some_and(|present| need.admits(&present.version))
+            !setup.visible(&need.name).is_some_and(|present| need.admits(&present.version))
         };
         let numpy = (!selection.numpy.is_kept).then_some(&selection.numpy.wanted);
         selection.requires.iter().filter(is_lacking).chain(numpy).collect()
@@ -35,9 +32,9 @@ impl Change<'_> {
     /// The limits of the packages that stay, on those that are there.
     pub(super) fn ceilings(&self) -> Vec<String> {
         let lacking = self.lacking();
-        let limits = self.situation.limits.iter().filter(|limit| {
+        let limits = self.setup.limits.iter().filter(|limit| {
             limit.need.has_ceiling()
-                && self.situation.visible(&limit.need.name).is_some()
+                && self.setup.visible(&limit.need.name).is_some()
                 && lacking.iter().all(|need| need.name != limit.by.0)
         });
         limits.map(|limit| limit.need.to_string()).collect::<BTreeSet<_>>().into_iter().collect()
@@ -45,7 +42,7 @@ impl Change<'_> {
 
     /// The folders whose packages must all stay.
     pub(super) fn protected_sites(&self) -> BTreeSet<PathBuf> {
-        let Situation { installed, python, .. } = self.situation;
+        let PythonSetup { installed, python, .. } = self.setup;
         installed
             .iter()
             .filter(|package| !python.may_remove(package))

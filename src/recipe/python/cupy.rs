@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use super::{Build, Export, Recipe, Situation, Toolkit};
+use super::{Build, Export, PythonSetup, Recipe, Toolkit};
 use crate::recipe::gencode;
 
 pub(super) const RECIPE: Recipe = Recipe {
@@ -25,7 +25,7 @@ pub(super) const RECIPE: Recipe = Recipe {
 };
 
 fn variables(build: &Build) -> Vec<(&'static str, OsString)> {
-    let (name, code) = gencode::for_cupy(&build.situation.sms(), build.ptx);
+    let (name, code) = gencode::for_cupy(&build.setup.sms(), build.ptx);
     vec![
         (name, code.into()),
         ("CUPY_NUM_BUILD_JOBS", build.jobs.to_string().into()),
@@ -38,7 +38,7 @@ fn variables(build: &Build) -> Vec<(&'static str, OsString)> {
 }
 
 /// Its kernels include the toolkit's headers, which must be those of the libraries that it loads.
-fn exports(_: &Situation, toolkit: &Toolkit) -> Vec<Export> {
+fn exports(_: &PythonSetup, toolkit: &Toolkit) -> Vec<Export> {
     (!toolkit.is_default)
         .then(|| Export::set("CUDA_PATH", toolkit.home.display()))
         .into_iter()

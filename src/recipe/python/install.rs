@@ -7,13 +7,13 @@ use gpusetup_profiles::Profiles;
 
 use super::pip::{Pinned, Pip};
 use super::{Change, Export};
-use crate::failure::Result;
 use crate::inspect::Gate;
-use crate::invocation::Invocation;
 use crate::products::wheels::{DEPENDENCIES, Expectation, Origin};
 use crate::python::PipState;
 use crate::python::snapshot::Scope;
 use crate::recipe::{Stage, Step, Task};
+use crate::sys::failure::Result;
+use crate::sys::invocation::Invocation;
 
 /// The alarm ends it if loading the driver hangs.
 const IMPORT: &str = "import sys; sys.path = [p for p in sys.path if p]; \
@@ -47,7 +47,7 @@ pub(crate) struct Install<'a> {
 
 impl Install<'_> {
     fn work(&self) -> PathBuf {
-        self.change.situation.cache.join("install")
+        self.change.setup.cache.join("install")
     }
 
     /// The wheel, or the folder that holds just it.
@@ -73,7 +73,7 @@ impl Install<'_> {
     }
 
     pub(crate) fn stages(&self) -> Result<Vec<Stage>> {
-        let (Change { situation, selection }, work) = (self.change, self.work());
+        let (Change { setup, selection }, work) = (self.change, self.work());
         let mut fetch = vec![Step::RemoveDir(work.clone()), Step::MakeDir(work.join(DEPENDENCIES))];
         let pip = self.pip(&mut fetch)?;
         let download =
@@ -89,8 +89,8 @@ impl Install<'_> {
         let check = Expectation::new(
             &self.wheel(),
             selection.library,
-            situation.system(),
-            &situation.targets,
+            setup.system(),
+            &setup.targets,
             self.gate.clone(),
             origin,
         );
@@ -113,7 +113,7 @@ impl Install<'_> {
         }
 
         // With nothing to go back to, a library that fails on the GPU stays for a closer look.
-        let is_replacing = self.change.situation.builds_of(selection.library).next().is_some();
+        let is_replacing = self.change.setup.builds_of(selection.library).next().is_some();
         let guarded =
             self.verify.filter(|_| is_replacing).map(|limit| verification(self.change, limit));
         let site = self.site.to_owned();
@@ -139,7 +139,7 @@ impl Install<'_> {
 
     /// The user's own pip if it is new enough. It is never upgraded.
     fn pip(&self, steps: &mut Vec<Step>) -> Result<Pip> {
-        let python = &self.change.situation.python;
+        let python = &self.change.setup.python;
         let users = Pip::of(&python.program, self.offline);
         if python.pip == PipState::Current {
             return Ok(users);
@@ -154,7 +154,7 @@ impl Install<'_> {
 
     fn swap(&self, pip: &Pip) -> Vec<Step> {
         let (python, selection, dependencies) =
-            (&self.change.situation.python, self.change.selection, self.work().join(DEPENDENCIES));
+            (&self.change.setup.python, self.change.selection, self.work().join(DEPENDENCIES));
         let scope = Scope {
             library: selection.library,
             wheels: vec![self.wheel(), dependencies.clone()],
@@ -180,7 +180,7 @@ impl Install<'_> {
         let (hidden, rest): (Vec<_>, Vec<_>) =
             self.change.lacking().into_iter().partition(|need| {
                 self.change
-                    .situation
+                    .setup
                     .visible(&need.name)
                     .is_some_and(|present| !python.may_remove(present))
             });
@@ -208,11 +208,10 @@ impl Install<'_> {
 
     /// Without a driver, as while an image is built, the toolkit's stub takes its place.
     fn import(&self) -> Vec<Step> {
-        let Change { situation, selection } = self.change;
-        let (mut steps, mut env) =
-            (Vec::new(), situation.with(&situation.exports(selection.library)));
-        if !situation.has_driver {
-            let Some((toolkit, stub)) = situation
+        let Change { setup, selection } = self.change;
+        let (mut steps, mut env) = (Vec::new(), setup.with(&setup.exports(selection.library)));
+        if !setup.has_driver {
+            let Some((toolkit, stub)) = setup
                 .toolkit
                 .as_ref()
                 .and_then(|toolkit| Some((toolkit, toolkit.driver_stub.as_ref()?)))
@@ -224,23 +223,23 @@ impl Install<'_> {
             ));
             let dirs = format!("{}:{}", self.work().display(), toolkit.libraries.display());
             env.retain(|(name, _)| name != "LD_LIBRARY_PATH");
-            env.extend(situation.with(&[Export::prefix("LD_LIBRARY_PATH", dirs.as_ref())]));
+            env.extend(setup.with(&[Export::prefix("LD_LIBRARY_PATH", dirs.as_ref())]));
         }
-        let import = Invocation::new(&situation.python.program).args([
+        let import = Invocation::new(&setup.python.program).args([
             "-c",
             IMPORT,
             selection.library.core_module(),
         ]);
-        steps.push(Step::Run(import.args(&situation.python.destinations).envs(env)));
+        steps.push(Step::Run(import.args(&setup.python.destinations).envs(env)));
         steps
     }
 }
 
 /// Checks the library on the GPU, with the variables that the user is told to set.
 fn verification(change: Change, limit: Duration) -> Step {
-    let (situation, library) = (change.situation, change.selection.library);
-    let env = situation.with(&situation.exports(library));
-    Step::Own(Task::Verify { python: situation.python.program.clone(), library, env, limit })
+    let (setup, library) = (change.setup, change.selection.library);
+    let env = setup.with(&setup.exports(library));
+    Step::Own(Task::Verify { python: setup.python.program.clone(), library, env, limit })
 }
 
 pub(crate) fn verification_stage(change: Change, limit: Duration) -> Stage {

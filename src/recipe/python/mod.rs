@@ -7,7 +7,7 @@ mod install;
 pub(super) mod pip;
 mod pycuda;
 mod selection;
-mod situation;
+mod setup;
 
 use std::ffi::OsString;
 
@@ -15,7 +15,7 @@ pub(crate) use build::{Build, Options};
 pub(crate) use change::Change;
 pub(crate) use install::{Install, Supply, verification_stage};
 pub(crate) use selection::{Selection, Wanted};
-pub(crate) use situation::{Export, Situation};
+pub(crate) use setup::{Export, PythonSetup};
 
 use super::Toolkit;
 use crate::python::Library;
@@ -28,7 +28,7 @@ pub(crate) struct Recipe {
     /// The variables for its build.
     variables: fn(&Build) -> Vec<(&'static str, OsString)>,
     /// What programs that use it must have set.
-    exports: fn(&Situation, &Toolkit) -> Vec<Export>,
+    exports: fn(&PythonSetup, &Toolkit) -> Vec<Export>,
     /// What it compiles while programs run.
     pub at_run_time: &'static str,
 }

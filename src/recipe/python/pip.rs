@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use gpusetup_profiles::Profiles;
 
-use crate::failure::{Failure, Result};
-use crate::invocation::Invocation;
 use crate::python::Interpreter;
 use crate::recipe::Step;
+use crate::sys::failure::{Failure, Result};
+use crate::sys::invocation::Invocation;
 
 /// Settings about the user's own packages, which would stop work in a folder of ours.
 pub(in crate::recipe) const NOT_FOR_THE_USER: [(&str, &str); 2] =

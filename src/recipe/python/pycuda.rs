@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 
-use super::{Build, Export, Recipe, Situation, Toolkit};
-use crate::invocation::quote;
+use super::{Build, Export, PythonSetup, Recipe, Toolkit};
+use crate::sys::invocation::quote;
 
 pub(super) const RECIPE: Recipe = Recipe {
     headers: &["cuda.h", "cudaProfiler.h", "curand.h"],
@@ -16,14 +16,13 @@ pub(super) const RECIPE: Recipe = Recipe {
 
 /// It looks for the toolkit beside the nvcc on `PATH`, which is wrong in conda's layout.
 fn variables(build: &Build) -> Vec<(&'static str, OsString)> {
-    vec![("CPATH", build.situation.prefixed("CPATH", [build.toolkit.home.join("include")]))]
+    vec![("CPATH", build.setup.prefixed("CPATH", [build.toolkit.home.join("include")]))]
 }
 
-fn exports(situation: &Situation, toolkit: &Toolkit) -> Vec<Export> {
-    let Ok(compiler) = &situation.compiler else { return Vec::new() };
+fn exports(setup: &PythonSetup, toolkit: &Toolkit) -> Vec<Export> {
+    let Ok(compiler) = &setup.compiler else { return Vec::new() };
     let bin = compiler.path.parent().filter(|_| !toolkit.is_on_path);
-    let gxx =
-        compiler.host_compiler.iter().filter(|gxx| Some(*gxx) != situation.default_gxx.as_ref());
+    let gxx = compiler.host_compiler.iter().filter(|gxx| Some(*gxx) != setup.default_gxx.as_ref());
     (bin.map(|bin| Export::prefix("PATH", bin)).into_iter())
         .chain(
             gxx.map(|gxx| {

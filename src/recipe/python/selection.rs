@@ -5,8 +5,8 @@ use std::fmt;
 
 use gpusetup_profiles::{Cuda, Package, Profiles, Python, Sm, Version};
 
-use crate::failure::{Failure, Result};
 use crate::python::{Library, Limit, Requirement};
+use crate::sys::failure::{Failure, Result};
 
 /// What a release must fit.
 pub(crate) struct Wanted<'a> {

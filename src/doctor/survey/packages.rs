@@ -1,0 +1,291 @@
+//! Reads the GPU libraries of a Python environment from their files, without importing them.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use gpusetup_machine::{Machine, Root};
+use gpusetup_profiles::{JETSON_CPU, Profiles, Version};
+use gpusetup_scan::Linkage;
+use gpusetup_toolchain::Target;
+
+use crate::doctor::{MissingLibrary, Package, Python};
+use crate::inspect;
+use crate::python::Distribution;
+use crate::sys::Loader;
+use crate::sys::files;
+
+/// The packages that are builds of one library.
+struct Family {
+    name: &'static str,
+    /// Their names; one that ends in `*` is the start of a name.
+    packages: &'static [&'static str],
+    /// Whether a build for the GPU has device code, or links CUDA, in this very package.
+    needs_device_code: bool,
+    /// The first release whose wheels work with NumPy 2.
+    numpy_2: Option<&'static str>,
+    /// Parts of the paths of modules that may lack their libraries, as they are loaded only on request.
+    optional: &'static [&'static str],
+}
+
+const PLAIN: Family = Family {
+    name: "other",
+    packages: &[],
+    needs_device_code: false,
+    numpy_2: None,
+    optional: &[""],
+};
+
+const FAMILIES: [Family; 8] = [
+    Family {
+        name: "cupy",
+        packages: &["cupy", "cupy-cuda*"],
+        needs_device_code: true,
+        numpy_2: Some("13.2"),
+        optional: &["cudnn", "nccl", "cutensor", "cusparselt"],
+    },
+    Family {
+        name: "torch",
+        packages: &["torch"],
+        needs_device_code: true,
+        numpy_2: Some("2.3"),
+        optional: &["test", "nvshmem"],
+    },
+    Family {
+        name: "torchvision",
+        packages: &["torchvision"],
+        needs_device_code: true,
+        optional: &["image", "video"],
+        ..PLAIN
+    },
+    Family {
+        name: "tensorflow",
+        packages: &["tensorflow", "tensorflow-gpu", "tensorflow-aarch64", "tensorflow-cpu-aws"],
+        needs_device_code: true,
+        numpy_2: Some("2.18"),
+        ..PLAIN
+    },
+    Family { name: "jax", packages: &["jax-cuda*"], ..PLAIN },
+    Family { name: "pycuda", packages: &["pycuda"], optional: &[], ..PLAIN },
+    Family { packages: &["onnxruntime-gpu"], numpy_2: Some("1.19"), ..PLAIN },
+    Family {
+        packages: &[
+            "torchaudio",
+            "xformers",
+            "flash-attn",
+            "vllm",
+            "llama-cpp-python",
+            "nvidia-cublas*",
+            "nvidia-cudnn",
+            "nvidia-cudnn-cu*",
+            "nvidia-cufft*",
+            "nvidia-curand*",
+            "nvidia-cusolver*",
+            "nvidia-cusparse*",
+        ],
+        ..PLAIN
+    },
+];
+
+fn family_of(package: &Distribution) -> Option<&'static Family> {
+    let is_named = |pattern: &&str| {
+        pattern
+            .strip_suffix('*')
+            .map_or(package.name == *pattern, |start| package.name.starts_with(start))
+    };
+    FAMILIES.iter().find(|family| family.packages.iter().any(is_named))
+}
+
+pub(crate) fn needs_numpy_1(package: &Distribution) -> bool {
+    let is_older = |first: &str| Version::leading(&package.version) < Version::leading(first);
+    // NVIDIA's builds of 2024 and before, marked like `nv24.08`, are for NumPy 1 whatever their version.
+    let nvidia_year = package
+        .version
+        .split_once("nv")
+        .and_then(|(_, date)| Some(Version::leading(date)?.part(0)));
+    let first_with_2 = family_of(package).and_then(|family| family.numpy_2);
+    first_with_2.is_some_and(|first| is_older(first) || nvidia_year.is_some_and(|year| year <= 24))
+}
+
+pub(super) struct Reader<'a> {
+    pub root: &'a Root,
+    pub machine: &'a Machine,
+    pub loader: &'a Loader<'a>,
+    pub profiles: &'a Profiles,
+    pub on_package: &'a dyn Fn(&str),
+}
+
+impl Reader<'_> {
+    /// `dirs` is Python's search path, on which the first package of a name hides the others.
+    pub(super) fn environment(&self, program: &Path, version: Version, dirs: &[PathBuf]) -> Python {
+        let mut installed = BTreeMap::new();
+        for package in Distribution::all(self.root, dirs) {
+            installed.entry(package.name.clone()).or_insert(package);
+        }
+        // PyTorch and CuPy load their own and NVIDIA's libraries by path before anything needs them.
+        let is_loaded_first = |package: &&Distribution| {
+            family_of(package).is_some() || package.name.starts_with("nvidia-")
+        };
+        let files: Vec<_> = installed
+            .values()
+            .filter(is_loaded_first)
+            .map(|package| (package, self.shared_objects(package)))
+            .collect();
+        let at_hand: HashSet<_> =
+            files.iter().flat_map(|(_, paths)| paths).map(|path| files::file_name(path)).collect();
+        let packages = files.iter().filter_map(|(package, paths)| {
+            Some(self.package(package, family_of(package)?, paths, &at_hand))
+        });
+        Python {
+            program: program.to_owned(),
+            version,
+            numpy: installed.get("numpy").map(|numpy| numpy.version.clone()),
+            numpy_crashes: None,
+            packages: packages.collect(),
+        }
+    }
+
+    /// From the package's list of files, or else from the folder with its name.
+    fn shared_objects(&self, package: &Distribution) -> Vec<PathBuf> {
+        let mut paths = package.files(self.root);
+        let dir = package.import_dir().join(package.name.split('-').next().unwrap_or_default());
+        if let Some(on_host) = self
+            .root
+            .locate(&dir)
+            .filter(|_| paths.is_empty() && !package.name.starts_with("nvidia-"))
+        {
+            paths.extend(
+                files::all_under(&on_host)
+                    .iter()
+                    .filter_map(|file| Some(dir.join(file.strip_prefix(&on_host).ok()?))),
+            );
+        }
+        paths.retain(|path| {
+            path.extension() == Some("so".as_ref()) || files::file_name(path).contains(".so.")
+        });
+        paths.sort();
+        paths
+    }
+
+    fn package(
+        &self,
+        installed: &Distribution,
+        family: &Family,
+        paths: &[PathBuf],
+        at_hand: &HashSet<String>,
+    ) -> Package {
+        (self.on_package)(&installed.name);
+        let mut package = Package {
+            name: installed.name.clone(),
+            version: installed.version.clone(),
+            family: family.name,
+            optional: family.optional,
+            needs_device_code: family.needs_device_code && !paths.is_empty(),
+            needs_numpy_1: needs_numpy_1(installed),
+            python: self
+                .root
+                .read(installed.metadata.join("WHEEL"))
+                .and_then(|text| only_python(&text)),
+            oldest_numpy: self
+                .root
+                .read(installed.metadata.join("METADATA"))
+                .and_then(|text| oldest_numpy(&text)),
+            ..Package::default()
+        };
+        let target = Target::of_machine(self.machine, self.profiles);
+        for (path, on_host) in paths.iter().filter_map(|path| Some((path, self.root.locate(path)?)))
+        {
+            let name = path.strip_prefix(&installed.site).unwrap_or(path).display().to_string();
+            gpusetup_scan::scan_path(&on_host, &mut |found| {
+                let contents = match found.contents {
+                    Ok(contents) => contents,
+                    Err(error) => return package.unreadable.push(format!("{name}: {error}")),
+                };
+                if contents.has_kernels() {
+                    package.has_device_code = true;
+                    if let Some(target) = &target {
+                        let judgement = inspect::judge(
+                            &files::file_name(path),
+                            &contents,
+                            target,
+                            self.profiles,
+                        );
+                        let command =
+                            || inspect::baking::command_in_place(path, target, self.profiles);
+                        package.baking.extend(judgement.bakeable.then(command));
+                        package.judgements.push((name.clone(), judgement));
+                    }
+                }
+                if let Some(linkage) = &contents.linkage {
+                    package.links_cuda |= linkage
+                        .needed
+                        .iter()
+                        .any(|needed| !self.profiles.cuda_majors_of(needed).is_empty());
+                    if self.machine.soc.is_some() && linkage.cpu != JETSON_CPU {
+                        package.foreign_cpu = Some(linkage.cpu.clone());
+                    }
+                    if !family.optional.iter().any(|part| name.contains(part)) {
+                        self.add_missing(&mut package.missing, path, &name, linkage, at_hand);
+                    }
+                }
+            });
+        }
+        if package.judgements.iter().any(|(_, judgement)| judgement.is_error && !judgement.bakeable)
+        {
+            package.baking.clear();
+        }
+        package
+    }
+
+    fn add_missing(
+        &self,
+        missing: &mut Vec<MissingLibrary>,
+        path: &Path,
+        file: &str,
+        linkage: &Linkage,
+        at_hand: &HashSet<String>,
+    ) {
+        let origin = path.parent().unwrap_or(path).to_string_lossy();
+        let expand = |dir: &String| {
+            PathBuf::from(dir.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin))
+        };
+        let own: Vec<_> = linkage.search_path.iter().map(expand).collect();
+        // The interpreter has loaded its own library and the C library already.
+        let is_loaded = |name: &str| {
+            at_hand.contains(name)
+                || ["libpython", "ld-linux", "libc.so"].iter().any(|start| name.starts_with(start))
+        };
+        for name in &linkage.needed {
+            if !is_loaded(name)
+                && missing.iter().all(|known| known.name != *name)
+                && !self.loader.finds(name, &own)
+            {
+                missing.push(MissingLibrary {
+                    name: name.clone(),
+                    needed_by: file.to_owned(),
+                    instead: self.loader.other_version(name, &own),
+                    off_path: self
+                        .machine
+                        .toolkits
+                        .iter()
+                        .map(|toolkit| toolkit.dir.join("lib64"))
+                        .find(|dir| self.root.resolve(dir.join(name)).is_some()),
+                });
+            }
+        }
+    }
+}
+
+/// From a line such as `Requires-Dist: numpy<2.6,>=2.0`. One with a condition may not apply.
+fn oldest_numpy(metadata: &str) -> Option<Version> {
+    let mut limits = metadata.lines().filter_map(|line| line.strip_prefix("Requires-Dist: numpy"));
+    let limits =
+        limits.find(|rest| !rest.contains(';') && !rest.starts_with(char::is_alphabetic))?;
+    Version::leading(limits.split_once(">=")?.1.trim_start())
+}
+
+/// The Python of a wheel whose tags are like `cp38-cp38-linux_aarch64`. Other wheels suit several.
+fn only_python(wheel: &str) -> Option<Version> {
+    let abi = wheel.lines().find_map(|line| line.strip_prefix("Tag: ")?.split('-').nth(1))?;
+    Version::leading(&format!("3.{}", abi.strip_prefix("cp3")?))
+        .filter(|version| version.part(1) > 0)
+}

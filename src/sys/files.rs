@@ -1,0 +1,149 @@
+//! File operations that leave the old state whole when they fail.
+
+use std::fs::{self, File, Permissions};
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use gpusetup_machine::Root;
+use rustix::fs::{Access, access};
+use sha2::{Digest, Sha256};
+
+use crate::sys::failure::{OnPath, Result};
+
+pub(crate) fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(crate) fn create_parent(path: &Path) -> Result<()> {
+    path.parent().map_or(Ok(()), |dir| fs::create_dir_all(dir).on_path("create", dir))
+}
+
+/// Writes a file that appears whole or not at all.
+pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    create_parent(path)?;
+    let write = || Ok(beside(path, content)?.persist(path).map(drop)?);
+    write().on_path("write", path)
+}
+
+/// Like [`replace`], but a file that is right already keeps its time.
+pub(crate) fn update(path: &Path, content: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == content) { Ok(()) } else { replace(path, content) }
+}
+
+/// Like [`replace`], but never replaces anything.
+pub(crate) fn create_new(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || Ok(beside(path, content)?.persist_noclobber(path).map(drop)?);
+    write().on_path("write", path)
+}
+
+fn beside(path: &Path, content: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
+    let dir = path.parent().unwrap_or(Path::new("."));
+    let mut file =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(dir)?;
+    file.as_file_mut().write_all(content).map(|()| file)
+}
+
+/// Writes a new file and waits until it is on disk: boards lose power often.
+pub(crate) fn write_durably(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    use std::os::unix::fs::OpenOptionsExt;
+
+    create_parent(path)?;
+    let write = || {
+        let mut file = File::options().write(true).create_new(true).mode(mode).open(path)?;
+        file.write_all(content)?;
+        file.sync_all()
+    };
+    write().on_path("write", path)
+}
+
+/// Removes a folder of gpusetup's own, if it is there.
+pub(crate) fn remove_tree(dir: &Path) -> Result<()> {
+    match fs::remove_dir_all(dir) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result.on_path("remove", dir),
+    }
+}
+
+/// Every file under `dir`. What cannot be listed is left out, and links are not followed.
+pub(crate) fn all_under(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    entries
+        .flat_map(|entry| match entry.file_type() {
+            Ok(kind) if kind.is_dir() => all_under(&entry.path()),
+            _ => vec![entry.path()],
+        })
+        .collect()
+}
+
+/// The first bytes of a regular file, and zeros for any that cannot be read.
+pub(crate) fn magic(path: &Path) -> [u8; 4] {
+    let mut magic = [0; 4];
+    if path.is_file() {
+        File::open(path).and_then(|mut file| file.read(&mut magic)).ok();
+    }
+    magic
+}
+
+/// Whether the file holds each of these texts. It may be far larger than memory.
+pub(crate) fn holds(path: &Path, texts: &[impl AsRef<[u8]>]) -> Vec<bool> {
+    const CHUNK: u64 = 4 << 20;
+    let overlap = texts.iter().map(|text| text.as_ref().len()).max().unwrap_or(0);
+    let (mut found, mut window) = (vec![false; texts.len()], Vec::new());
+    let Ok(file) = File::open(path) else { return found };
+    while found.contains(&false)
+        && (&file).take(CHUNK).read_to_end(&mut window).is_ok_and(|size| size > 0)
+    {
+        for (text, is_found) in texts.iter().zip(&mut found) {
+            *is_found = *is_found || memchr::memmem::find(&window, text.as_ref()).is_some();
+        }
+        window.drain(..window.len().saturating_sub(overlap));
+    }
+    found
+}
+
+/// The file system itself, for the paths that a Python of this machine gives.
+pub(crate) fn this_root() -> Result<Root> {
+    Root::open(Path::new("/")).on_path("read", Path::new("/"))
+}
+
+pub(crate) fn temporary_dir() -> Result<tempfile::TempDir> {
+    let dir = tempfile::Builder::new().prefix("gpusetup-").tempdir();
+    dir.on_path("create a folder in", &std::env::temp_dir())
+}
+
+/// The place that `path` will name once its folders exist, with no links or `..` left in it.
+pub(crate) fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    absolute.components().fold(PathBuf::new(), |mut place, part| {
+        if part == Component::ParentDir {
+            place.pop();
+        } else {
+            place.push(part);
+        }
+        place.canonicalize().unwrap_or(place)
+    })
+}
+
+fn nearest_existing(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|dir| dir.exists())
+}
+
+/// Whether this user can make files in `dir`, after making it if need be.
+pub(crate) fn is_writable(dir: &Path) -> bool {
+    nearest_existing(dir).is_some_and(|dir| dir.is_dir() && access(dir, Access::WRITE_OK).is_ok())
+}
+
+/// The bytes that this user can still write to the disk where `dir` is or will be.
+pub(crate) fn free_space(dir: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(nearest_existing(dir)?).ok()?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+pub(crate) fn sha256(content: &[u8]) -> String {
+    hex(&Sha256::digest(content))
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().concat()
+}
