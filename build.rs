@@ -12,7 +12,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const ARRAY: &str = "crates/array";
 /// What a package needs in order to build. Its tests and benchmarks stay behind.
-const CARRIED: [&str; 6] = ["build.rs", "src", "tables", "kernels", "smoke", "examples"];
+const CARRIED: [&str; 7] =
+    ["build.rs", "src", "tables", "libraries", "kernels", "smoke", "examples"];
 
 /// Each file by its path in the pack, and where it is now.
 struct Pack {

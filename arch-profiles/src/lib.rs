@@ -1,5 +1,6 @@
 //! What gpusetup knows of boards, releases and toolkits: what can compile what, and what can load
-//! what. The facts are rows in `tables/`; this crate reads and joins them.
+//! what. The facts are rows in `tables/` and `libraries/`;
+//! this crate reads and joins them.
 //!
 //! Internal to gpusetup: only the file format is stable.
 
@@ -8,16 +9,20 @@ mod hardware;
 mod libraries;
 mod load;
 mod python;
+mod python_library;
 mod releases;
 mod rows;
 mod sm;
+mod template;
 mod typed;
 mod version;
 
 pub use load::LoadError;
-pub use python::{Package, Python, Source, Span};
+pub use python::{OfficialWheel, Package, Python, Source, Span};
+pub use python_library::{BuildNeeds, KernelCache, PythonLibrary};
 pub use rows::{CompilerKind, Download, Image, Module, Release, Series, Soc, Toolkit, Wheel};
 pub use sm::Sm;
+pub use template::{Placeholder, Template};
 pub use version::{Cuda, Version};
 
 /// The CPU of every Jetson.
@@ -37,5 +42,6 @@ pub struct Profiles {
     downloads: Vec<Download>,
     images: Vec<Image>,
     pythons: Vec<Python>,
+    python_libraries: Vec<PythonLibrary>,
     packages: Vec<Package>,
 }

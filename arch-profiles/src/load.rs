@@ -9,22 +9,14 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::rows::{Download, Driver, Gpu, Image, Library, Module, Release, Series, Soc, Toolkit};
-use crate::{Package, Profiles, Python};
+use crate::{Package, Profiles, Python, PythonLibrary, Version};
 
-const FORMAT: u32 = 1;
+/// Format 2 has all that format 1 has, and whole Python libraries.
+const FORMAT: u32 = 2;
 const MAX_FILE_SIZE: u64 = 1 << 20;
 
-const BUILT_IN: [(&str, &str); 9] = [
-    ("libraries.toml", include_str!("../tables/libraries.toml")),
-    ("socs.toml", include_str!("../tables/socs.toml")),
-    ("modules.toml", include_str!("../tables/modules.toml")),
-    ("releases.toml", include_str!("../tables/releases.toml")),
-    ("toolkits.toml", include_str!("../tables/toolkits.toml")),
-    ("gpus.toml", include_str!("../tables/gpus.toml")),
-    ("downloads.toml", include_str!("../tables/downloads.toml")),
-    ("images.toml", include_str!("../tables/images.toml")),
-    ("python.toml", include_str!("../tables/python.toml")),
-];
+/// Each file of `tables/` and `libraries/`, by its path.
+const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
 /// A table file that cannot be used, with the place and the reason.
 #[derive(Debug)]
@@ -65,12 +57,14 @@ struct Tables {
     download: Vec<Spanned<Download>>,
     image: Vec<Image>,
     python: Vec<Python>,
-    package: Vec<Package>,
+    python_library: Vec<Spanned<PythonLibrary>>,
+    package: Vec<Spanned<Package>>,
 }
 
 struct File {
     path: PathBuf,
     text: String,
+    is_built_in: bool,
 }
 
 impl File {
@@ -87,7 +81,7 @@ impl File {
                 .ok_or_else(|| io::Error::other("not UTF-8; save it again in that encoding"))
         };
         match read() {
-            Ok(text) => Ok(Self { path, text }),
+            Ok(text) => Ok(Self { path, text, is_built_in: false }),
             Err(error) => Err(LoadError::unreadable(&path, &error)),
         }
     }
@@ -109,12 +103,34 @@ impl File {
             format: Option<Spanned<u32>>,
         }
         match self.parse::<Header>()?.format {
-            Some(format) if *format.get_ref() != FORMAT => Err(self.error(
+            Some(format) if !(1..=FORMAT).contains(format.get_ref()) => Err(self.error(
                 Some(format.span()),
-                format!("this gpusetup reads format {FORMAT}, not {format}; update gpusetup"),
+                format!("this gpusetup reads formats 1 to {FORMAT}, not {format}; update gpusetup"),
             )),
-            _ => self.parse(),
+            _ => self.parse().and_then(|tables| self.with_scripts(tables)),
         }
+    }
+
+    /// Reads the check script of each library, which lies beside this file.
+    fn with_scripts(&self, mut tables: Tables) -> Result<Tables, LoadError> {
+        for row in &mut tables.python_library {
+            let Some(name) = &row.get_ref().check else { continue };
+            let path = self.path.with_file_name(name);
+            let built_in =
+                BUILT_IN.iter().find(|(own, _)| self.is_built_in && path == Path::new(own));
+            let text = match built_in {
+                Some(&(_, text)) => text.to_owned(),
+                None if path.is_file() => Self::read(path)?.text,
+                None => {
+                    return Err(self.error(
+                        Some(row.span()),
+                        format!("its check script, {}, is missing", path.display()),
+                    ));
+                }
+            };
+            row.get_mut().script = Some(text);
+        }
+        Ok(tables)
     }
 }
 
@@ -131,15 +147,52 @@ impl Tables {
             }
         }
         // The id becomes a folder that is removed and made again.
-        let is_plain_name = |id: &str| {
-            id.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        };
-        match self.download.iter().find(|row| !is_plain_name(&row.get_ref().id)) {
-            Some(row) => Err(file.error(Some(row.span()), "the id must be a plain folder name")),
-            None => Ok(()),
-        }
+        let downloads = self.download.iter().filter(|row| !is_plain_name(&row.get_ref().id));
+        let faults = downloads.map(|row| (row.span(), "the id must be a plain folder name"));
+        let libraries = self
+            .python_library
+            .iter()
+            .filter_map(|row| Some((row.span(), library_fault(row.get_ref())?)));
+        let packages =
+            self.package.iter().filter_map(|row| Some((row.span(), package_fault(row.get_ref())?)));
+        let first = faults.chain(libraries).chain(packages).next();
+        first.map_or(Ok(()), |(span, reason)| Err(file.error(Some(span), reason)))
     }
+}
+
+fn is_plain_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
+/// Its names become folders, and lines for pip and for a shell.
+fn library_fault(library: &PythonLibrary) -> Option<&'static str> {
+    let is_variable = |name: &String| is_plain_name(name) && !name.contains(['-', '.']);
+    if !is_plain_name(&library.name) || library.name != library.name.to_lowercase() {
+        Some("the name must be one word in lower case, such as \"cupy\"")
+    } else if !is_plain_name(library.distribution()) || !is_plain_name(library.import()) {
+        Some("`import` and the first of `distributions` must be plain names")
+    } else if !library.exports.keys().chain(library.build.variables.keys()).all(is_variable) {
+        Some("a variable's name holds only letters, digits and `_`")
+    } else {
+        None
+    }
+}
+
+fn package_fault(package: &Package) -> Option<&'static str> {
+    let version = package.version.trim();
+    let is_url = |text: &String| text.contains("://") && !text.contains(char::is_whitespace);
+    if Version::leading(version).is_none() || !is_plain_name(&version.replace(['+', '!'], "")) {
+        return Some("the version must be one like \"13.6.0\" or \"2.5.0a0+nv24.8\"");
+    }
+    package.wheels.iter().find_map(|wheel| match (&wheel.index, &wheel.url) {
+        (Some(_), Some(_)) => Some("a wheel has an `index` or a `url`, not both"),
+        (_, Some(_)) if wheel.sha256.is_empty() => Some("a wheel with a `url` needs its `sha256`"),
+        (Some(address), _) | (_, Some(address)) if !is_url(address) => {
+            Some("a wheel's `index` or `url` must be a URL with no spaces")
+        }
+        _ => None,
+    })
 }
 
 /// Puts `new` before `rows`, in place of those with the same key.
@@ -171,7 +224,8 @@ impl Profiles {
     pub fn load(user_dir: Option<&Path>) -> Result<Self, LoadError> {
         let mut files: Vec<_> = BUILT_IN
             .iter()
-            .map(|&(name, text)| File { path: name.into(), text: text.into() })
+            .filter(|(path, _)| Path::new(path).extension() == Some("toml".as_ref()))
+            .map(|&(path, text)| File { path: path.into(), text: text.into(), is_built_in: true })
             .collect();
         if let Some(dir) = user_dir {
             files.extend(user_files(dir)?);
@@ -202,8 +256,7 @@ impl Profiles {
         overlay(&mut self.downloads, bare(tables.download), |row| row.id.clone());
         overlay(&mut self.images, tables.image, |row| row.l4t.clone());
         overlay(&mut self.pythons, tables.python, |row| row.from.clone());
-        overlay(&mut self.packages, tables.package, |row| {
-            (row.library.clone(), row.version.clone())
-        });
+        overlay(&mut self.python_libraries, bare(tables.python_library), |row| row.name.clone());
+        overlay(&mut self.packages, bare(tables.package), Package::key);
     }
 }

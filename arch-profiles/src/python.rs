@@ -1,4 +1,4 @@
-//! The rows on Python and its GPU libraries.
+//! The rows on Python, and on the releases of its GPU libraries.
 
 use std::fmt;
 
@@ -43,13 +43,14 @@ pub struct Python {
 #[serde(deny_unknown_fields)]
 pub struct Package {
     pub(crate) library: String,
-    /// Its version.
-    pub version: Version,
+    /// Its version, by the rules of PEP 440.
+    pub version: String,
     /// The Pythons that it runs on.
     pub python: Span<Version>,
     /// The toolkits that it supports.
     pub cuda: Span<Cuda>,
     /// The releases of NumPy that it works with, such as `>=1.17,<1.24`.
+    #[serde(default)]
     pub numpy: String,
     /// What else it needs in order to run.
     #[serde(default)]
@@ -58,17 +59,27 @@ pub struct Package {
     #[serde(default)]
     pub not_for: Vec<Sm>,
     #[serde(default)]
-    wheels: Vec<OfficialWheel>,
+    pub(crate) wheels: Vec<OfficialWheel>,
     /// How to build it, if its source is published.
     pub source: Option<Source>,
 }
 
+/// A wheel that a library's makers publish.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct OfficialWheel {
-    name: String,
+pub struct OfficialWheel {
+    /// Its distribution.
+    pub name: String,
     cuda: Span<Cuda>,
     cpus: Vec<String>,
+    python: Option<Span<Version>>,
+    /// The index that has it, if that is not the user's own.
+    pub index: Option<String>,
+    /// Its own address, if no index has it.
+    pub url: Option<String>,
+    /// One hash for each file that may be used.
+    #[serde(default)]
+    pub sha256: Vec<String>,
 }
 
 /// A source distribution, and what building it takes.
@@ -88,15 +99,29 @@ pub struct Source {
     pub further_job_mib: Option<std::num::NonZero<u32>>,
     /// The room that the build needs on disk.
     pub disk_mib: u32,
+    /// Roughly how long one job takes on a small board.
+    pub minutes: Option<u32>,
 }
 
 impl Package {
-    /// The name of the wheel that its makers publish for this toolkit and CPU.
-    pub fn official_wheel(&self, cuda: Cuda, cpu: &str) -> Option<&str> {
-        let fits = |wheel: &&OfficialWheel| {
-            wheel.cuda.contains(&cuda) && wheel.cpus.iter().any(|listed| listed == cpu)
-        };
-        self.wheels.iter().find(fits).map(|wheel| wheel.name.as_str())
+    /// The wheel that its makers publish for this toolkit, CPU and Python.
+    pub fn official_wheel(
+        &self,
+        cuda: Cuda,
+        cpu: &str,
+        python: &Version,
+    ) -> Option<&OfficialWheel> {
+        self.wheels.iter().find(|wheel| {
+            wheel.cuda.contains(&cuda)
+                && wheel.cpus.iter().any(|listed| listed == cpu)
+                && wheel.python.as_ref().is_none_or(|span| span.contains(python))
+        })
+    }
+
+    /// What tells it from other rows. `14.2` and `14.2.0` are one release.
+    pub(crate) fn key(&self) -> (String, Option<Version>, String) {
+        let suffix = self.version.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        (self.library.clone(), Version::leading(&self.version), suffix.to_owned())
     }
 }
 
@@ -106,10 +131,8 @@ impl Profiles {
         self.pythons.iter().filter(|row| row.from <= *version).max_by_key(|row| &row.from)
     }
 
-    /// The listed releases of a library, oldest first.
+    /// The listed releases of a library.
     pub fn packages(&self, library: &str) -> Vec<&Package> {
-        let mut rows: Vec<_> = self.packages.iter().filter(|row| row.library == library).collect();
-        rows.sort_by_key(|row| &row.version);
-        rows
+        self.packages.iter().filter(|row| row.library == library).collect()
     }
 }

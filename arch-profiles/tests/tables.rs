@@ -207,8 +207,9 @@ fn a_format_1_file_adds_a_base_image_and_a_ptxas() {
 fn a_format_1_file_adds_releases_of_python_libraries() {
     let profiles = with_file(include_str!("format-1-python.toml")).unwrap();
     assert_eq!(profiles.python(&version("3.17")).unwrap().pip, version("30.0"));
-    let newest = profiles.packages("cupy").pop().unwrap();
-    assert_eq!(newest.official_wheel("14.1".parse().unwrap(), "aarch64"), Some("cupy-cuda14x"));
+    let newest = *profiles.packages("cupy").iter().find(|row| row.version == "16.0.0").unwrap();
+    let wheel = newest.official_wheel("14.1".parse().unwrap(), "aarch64", &version("3.14"));
+    assert_eq!(wheel.unwrap().name, "cupy-cuda14x");
     assert_eq!(newest.source.as_ref().unwrap().memory_mib, 4000);
 }
 
@@ -220,6 +221,10 @@ fn a_file_saved_on_windows_is_read() {
 
 #[test]
 fn a_bad_row_is_refused_with_file_and_line() {
+    let release = |version: &str, wheel: &str| {
+        let spans = "cuda = ['12.0', '12.9']\npython = ['3.8', '3.9']";
+        format!("[[package]]\nlibrary = 'a'\nversion = '{version}'\n{spans}\n[[package.wheels]]\nname = 'a'\ncpus = []\n{spans}\n{wheel}")
+    };
     for (content, start) in [
         ("[[soc]]\nid = \"x\"\nsm = \"fast\"\n", "mine.toml:3: \"fast\" is not a GPU architecture"),
         ("\n[[soc]]\nid = \"x\"\n", "mine.toml:2: missing field `sm`"),
@@ -227,7 +232,14 @@ fn a_bad_row_is_refused_with_file_and_line() {
         ("[[release]]\nl4t = 40.1\n", "mine.toml:2: invalid type: floating point"),
         ("\n\n[[board]]\n", "mine.toml:3: unknown field `board`"),
         ("[[soc]\n", "mine.toml:1: "),
-        ("format = 2\n[[later]]\n", "mine.toml:1: this gpusetup reads format 1, not 2"),
+        ("format = 3\n[[later]]\n", "mine.toml:1: this gpusetup reads formats 1 to 2, not 3"),
+        ("[[python_library]]\nname = '../a'", "mine.toml:1: the name must be one word"),
+        ("[[python_library]]\nname = 'a'\ncheck = 'b.py'", "mine.toml:1: its check script"),
+        ("[[python_library]]\nname = 'a'\nexports.A = '{b}'", "mine.toml:3: unknown variant `b`"),
+        ("[[python_library]]\nname = 'a'\nexports.'A;b' = ''", "mine.toml:1: a variable's name"),
+        (&release("latest", ""), "mine.toml:1: the version must be"),
+        (&release("1", "url = 'https://a/b.whl'"), "mine.toml:1: a wheel with a `url` needs its `sha256`"),
+        (&release("1", "index = 'https://a --pre'"), "mine.toml:1: a wheel's `index` or `url` must be"),
         (
             "#\n[[module]]\nid = \"a\"\nname = \"A\"\nsoc = \"tegra1\"\n",
             "mine.toml:2: no [[soc]] row has the id \"tegra1\"",

@@ -1,5 +1,6 @@
 //! Adds native code to files that are already built, by assembling the PTX that they hold.
 
+mod advice;
 mod assembler;
 mod file;
 mod layout;
@@ -16,6 +17,7 @@ use std::io::{BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+pub(crate) use advice::{Advice, advice};
 pub(crate) use assembler::{Assembler, Module, Tally};
 use gpusetup_profiles::Profiles;
 use gpusetup_scan::Binary;

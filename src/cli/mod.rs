@@ -1,43 +1,27 @@
-//! The commands: arguments in, text or JSON out. No other code prints.
+//! Arguments come in, and text or JSON goes out. No other code prints, and nothing is decided here.
 
-mod assembling;
 mod bake;
-mod bake_report;
 mod build;
-mod build_array;
-mod build_command;
-mod build_project;
-mod build_review;
-mod build_summary;
-mod build_wheel;
 mod doctor;
 mod explain;
-mod facts;
-mod findings;
 mod flags;
 mod image;
 mod inspect;
-mod inspect_report;
 mod install;
-mod install_summary;
 mod internal;
-mod output;
-mod plan;
-mod progress;
-mod project_summary;
-mod python_report;
-mod target;
+mod report;
+mod shared;
 mod verify;
-mod verify_report;
 mod warm;
-mod warm_report;
-mod work;
 
+use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, Parser, Subcommand};
 use gpusetup_machine::Environment;
+use gpusetup_profiles::Profiles;
 use gpusetup_toolchain::Host;
 
-use crate::sudo;
+use self::report::{Style, Watcher, output};
+use crate::ops::{Context, sudo};
 use crate::sys::failure::{Result, Status};
 use crate::sys::interrupt;
 
@@ -46,14 +30,28 @@ use crate::sys::interrupt;
 #[derive(Debug, Parser)]
 #[command(
     version,
-    after_help = "On a Jetson, start with `gpusetup doctor`, then `gpusetup install cupy` for Python or `gpusetup build` for Rust."
+    after_help = "Examples:
+  gpusetup doctor          # on a Jetson, start here
+  gpusetup install cupy    # for Python
+  gpusetup build           # for Rust"
 )]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    command: Command,
+    request: Request,
     /// Print one JSON object instead of text
     #[arg(long, global = true, display_order = 900)]
     json: bool,
+    /// Show the outside commands too, in a plan or as they run
+    #[arg(short, long, global = true, display_order = 900)]
+    verbose: bool,
+}
+
+#[derive(Debug, Subcommand)]
+enum Request {
+    #[command(flatten)]
+    Command(Box<Command>),
+    #[command(subcommand, hide = true)]
+    Internal(internal::Job),
 }
 
 #[derive(Debug, Subcommand)]
@@ -66,11 +64,11 @@ enum Command {
     Flags(flags::Args),
     /// Build the GPU array crate, CuPy, PyCUDA, a Cargo project or anything else, with native code for the target
     Build(build::Args),
-    /// Install CuPy or PyCUDA, from the right wheel or from source, and check it on the GPU
+    /// Install a Python library such as CuPy or PyCUDA, from the right wheel or from source, and check it on the GPU
     Install(install::Args),
     /// Say whether files will run natively, be JIT-compiled or fail on the target
     Inspect(inspect::Args),
-    /// Run a build's smoke kernels, CuPy and PyCUDA, or any program, on the GPU with JIT off
+    /// Run a build's smoke kernels, a Python's libraries, or any program, on the GPU with JIT off
     Verify(verify::Args),
     /// Add native code to a library, program or wheel that has only PTX for the target
     Bake(bake::Args),
@@ -79,57 +77,89 @@ enum Command {
     /// Build a container image like l4t-ml, with native code for the target
     Image(image::Args),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
-    #[command(subcommand, hide = true)]
-    Internal(internal::Job),
-}
-
-impl Command {
-    fn may_fill_caches(&self) -> bool {
-        match self {
-            Self::Explain(_) | Self::Flags(_) | Self::Inspect(_) | Self::Completions { .. } => {
-                false
-            }
-            Self::Internal(job) => job.may_fill_caches(),
-            _ => true,
-        }
-    }
+    #[command(after_help = "Examples:
+  gpusetup completions bash > ~/.local/share/bash-completion/completions/gpusetup")]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Cli {
     pub(crate) fn run(self) -> Status {
-        let (json, may_fill_caches) = (self.json, self.command.may_fill_caches());
-        let outcome = self.dispatch();
-        if may_fill_caches && let Ok(host) = Host::open(Environment::current()) {
-            sudo::hand_back_caches(&host);
-        }
+        let outcome = match self.request {
+            Request::Command(command) => command.run(self.json, self.verbose),
+            Request::Internal(job) => job.run(Self::command),
+        };
         outcome.unwrap_or_else(|failure| {
             // Ctrl-C ends the children too, and their failure would only mislead.
             let failure = interrupt::check().err().unwrap_or(failure);
-            output::failure(&failure, json);
+            output::failure(&failure, self.json);
             failure.status
         })
     }
+}
 
-    fn dispatch(self) -> Result<Status> {
-        let host = || Host::open(Environment::current());
-        match self.command {
-            Command::Doctor(args) => args.run(&host()?, self.json),
-            Command::Explain(args) => args.run(&host()?, self.json),
-            Command::Flags(args) => args.run(&host()?, self.json),
-            Command::Build(args) => args.run(&host()?, self.json),
-            Command::Install(args) => args.run(&host()?, self.json),
-            Command::Image(args) => args.run(&host()?, self.json),
-            Command::Inspect(args) => args.run(&host()?, self.json),
-            Command::Verify(args) => args.run(&host()?, self.json),
-            Command::Bake(args) => args.run(&host()?, self.json),
-            Command::Warm(args) => args.run(&host()?, self.json),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "gpusetup", &mut script);
-                output::raw(&script).map(|()| Status::FINE)
+impl Command {
+    fn run(self, json: bool, verbose: bool) -> Result<Status> {
+        let host = Host::open(Environment::current())?;
+        let style = Style { json, verbose, every_file: false, profiles: &host.profiles };
+        let watcher = Watcher::new(style);
+        let cx =
+            &Context { host: &host, on_event: &|event| watcher.see(event), keep_stdout_free: json };
+        let only_reads = matches!(
+            self,
+            Self::Explain(_) | Self::Flags(_) | Self::Inspect(_) | Self::Completions { .. }
+        );
+        let outcome = match self {
+            Self::Doctor(args) => args.run(cx, style),
+            Self::Explain(args) => args.run(cx, style),
+            Self::Flags(args) => args.run(cx, style),
+            Self::Build(args) => args.run(cx, style),
+            Self::Install(args) => args.run(cx, style),
+            Self::Image(args) => args.run(cx, style),
+            Self::Inspect(args) => args.run(cx, style),
+            Self::Verify(args) => args.run(cx, style),
+            Self::Bake(args) => args.run(cx, style),
+            Self::Warm(args) => args.run(cx, style),
+            Self::Completions { shell } => completions(shell, &host.profiles),
+        };
+        if !only_reads {
+            sudo::hand_back_caches(&host);
+        }
+        outcome
+    }
+}
+
+fn completions(shell: clap_complete::Shell, profiles: &Profiles) -> Result<Status> {
+    let names = profiles.installable().into_iter().map(|library| library.name.clone());
+    let listed = |library: clap::Arg| library.value_parser(PossibleValuesParser::new(names));
+    let mut command =
+        Cli::command().mut_subcommand("install", |install| install.mut_arg("library", listed));
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "gpusetup", &mut script);
+    output::raw(&script).map(|()| Status::FINE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_help_ends_with_examples_that_parse_and_out_has_its_letter() {
+        let top = Cli::command();
+        for command in top.get_subcommands().filter(|command| !command.is_hide_set()).chain([&top])
+        {
+            let help = command.clone().render_long_help().to_string();
+            let (_, examples) = help.split_once("\nExamples:\n").expect(command.get_name());
+            for example in examples.lines() {
+                let line =
+                    example[example.find("gpusetup ").unwrap()..].split(['>', '#']).next().unwrap();
+                assert!(line.contains(command.get_name()), "{example}");
+                Cli::try_parse_from(line.split_whitespace()).unwrap();
             }
-            Command::Internal(job) => job.run(host, Self::command),
+            let out = command.get_arguments().find(|option| option.get_long() == Some("out"));
+            assert!(out.is_none_or(|out| out.get_short() == Some('o')));
         }
     }
 }

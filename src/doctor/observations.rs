@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gpusetup_machine::Machine;
 use gpusetup_profiles::{Cuda, Version};
 
-use crate::inspect::Judgement;
+use crate::inspect::{Judgement, Verdict, matters};
 
 /// The variables through which builds are told a GPU.
 pub(crate) const ARCH_VARIABLES: [&str; 9] = [
@@ -124,7 +124,7 @@ pub(crate) struct Package {
     pub name: String,
     pub version: String,
     /// The library that it is a build of, such as `cupy` for `cupy-cuda11x`.
-    pub family: &'static str,
+    pub family: String,
     /// Whether it is of no use on a GPU without device code of its own.
     pub needs_device_code: bool,
     pub needs_numpy_1: bool,
@@ -139,12 +139,36 @@ pub(crate) struct Package {
     /// Each file with device code, judged for the machine's GPU.
     pub judgements: Vec<(String, Judgement)>,
     /// Parts of the paths of files that it loads only on request.
-    pub optional: &'static [&'static str],
+    pub optional: Vec<String>,
     /// The commands that bake its files, if that would cure all that have an error.
     pub baking: Vec<String>,
     pub missing: Vec<MissingLibrary>,
     /// Each file that could not be read, with the reason.
     pub unreadable: Vec<String>,
+}
+
+impl Package {
+    pub(super) fn has_native_code(&self) -> bool {
+        self.judgements.iter().any(|(_, judgement)| judgement.containers.native > 0)
+    }
+
+    /// The files whose device code a user would notice. With no native code at all, even a little JIT
+    /// shows that the build is not for this GPU.
+    pub(super) fn doubtful(&self) -> impl Iterator<Item = &(String, Judgement)> {
+        let has_native = self.has_native_code();
+        self.judgements
+            .iter()
+            .filter(move |(_, judgement)| matters(judgement) || (judgement.is_error && !has_native))
+    }
+
+    /// The worst of those, or else the best of the rest; `None` if the GPU is unknown.
+    pub(crate) fn verdict(&self) -> Option<Verdict> {
+        let verdict = |(_, judgement): &(String, Judgement)| judgement.verdict;
+        (self.doubtful().map(verdict).min())
+            .or(self.has_native_code().then_some(Verdict::Native))
+            .or(self.judgements.iter().map(verdict).max())
+            .or((!self.has_device_code).then_some(Verdict::NoDeviceCode))
+    }
 }
 
 #[derive(Debug)]

@@ -12,7 +12,7 @@ const OWN: [(&str, &str); 2] = [
     ("constraints.txt", include_str!("../../docker/constraints.txt")),
 ];
 
-pub(crate) fn unpack(dir: &Path) -> Result<()> {
+pub(super) fn unpack(dir: &Path) -> Result<()> {
     OWN.iter().try_for_each(|(name, text)| files::replace(&dir.join(name), text.as_bytes()))
 }
 
@@ -29,7 +29,7 @@ pub(crate) fn check_binary(path: &Path, cpu: &str, base: &Base) -> Result<()> {
     });
     why.map_or(Ok(()), |why| {
         Err(Failure::cannot(format!("gpusetup goes into the image, and {} {why}", path.display()))
-            .hint(format!("give --binary the program from gpusetup's archive for {cpu}, which `scripts/package` makes")))
+            .hint(format!("give --binary the program from gpusetup's archive for {cpu}, which `cargo xtask package` makes")))
     })
 }
 

@@ -2,13 +2,11 @@
 
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
-use serde::{Deserialize, Serialize};
 
 use super::{Fault, FaultId, Judgement, Report, Verdict};
 
 /// A finding that the user accepts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Allowance {
     Verdict(Verdict),
     Fault(FaultId),
@@ -33,11 +31,9 @@ impl ValueEnum for Allowance {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Gate {
-    /// Accept these verdicts and faults too
-    #[arg(long, value_name = "ID", value_delimiter = ',', ignore_case = true)]
-    allow: Vec<Allowance>,
+    pub allow: Vec<Allowance>,
 }
 
 impl Gate {

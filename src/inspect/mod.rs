@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use destination::{Destination, System};
 pub(crate) use faults::{Fault, FaultId};
-pub(crate) use gate::Gate;
+pub(crate) use gate::{Allowance, Gate};
 use gpusetup_fatbin::{Arch, Kind, Suffix};
 use gpusetup_profiles::{Profiles, Sm, Version};
 use gpusetup_scan::{Contents, Found};

@@ -60,7 +60,7 @@ pub(crate) fn unfit_for(linkage: &Linkage, cpu: &str, glibc: Option<&Version>) -
 }
 
 /// What the file holds, unless each module has just a cubin for every SM, and PTX only if asked.
-pub(super) fn surplus(contents: &Contents, targets: &[Target], ptx: bool) -> Option<String> {
+pub(crate) fn surplus(contents: &Contents, targets: &[Target], ptx: bool) -> Option<String> {
     let mut wanted: BTreeSet<_> = targets.iter().map(|target| (Kind::Cubin, target.sm)).collect();
     wanted.extend(targets.last().filter(|_| ptx).map(|target| (Kind::Ptx, target.sm)));
     let is_as_wanted = |container: &Container| {

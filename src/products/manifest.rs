@@ -45,7 +45,7 @@ pub(crate) struct Manifest {
 pub(crate) struct BuiltWheel {
     /// Its name among the files.
     pub file: String,
-    pub version: Version,
+    pub version: pep440_rs::Version,
     pub python: Version,
     /// What the library's build left out.
     pub missing_modules: Vec<String>,

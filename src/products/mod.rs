@@ -6,17 +6,18 @@ mod makefiles;
 mod manifest;
 pub(crate) mod produced;
 mod publish;
-pub(crate) mod wheels;
+mod review;
 
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-pub(crate) use check::{check_program, unfit_for};
+pub(crate) use check::{check_program, surplus, unfit_for};
 pub(crate) use layout::lay_out;
 pub(crate) use manifest::{BuiltTarget, BuiltWheel, GpuRun, Manifest};
 pub(crate) use publish::{Product, check_outside, check_replaceable, programs, publish};
+pub(crate) use review::{Review, Ruling, has_ending};
 
 use crate::sys::failure::Result;
 use crate::sys::files;

@@ -1,4 +1,8 @@
-//! Other people's builds: Cargo projects, candle, and the nvcc that any build gets.
+//! The builds that gpusetup sets up: the array crate's, any Cargo project's, and any command's.
 
+pub(crate) mod array;
 pub(crate) mod cargo;
+pub(crate) mod spelling;
+pub(crate) mod toolkit;
+pub(crate) mod wrapped;
 pub(crate) mod wrapper;

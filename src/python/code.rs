@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use gpusetup_profiles::Profiles;
+use gpusetup_profiles::{Profiles, PythonLibrary};
 use gpusetup_scan::{Contents, Found};
 use gpusetup_toolchain::Target;
 
-use super::Library;
+use super::Distribution;
 use crate::inspect::faults::{self, Linked};
 use crate::inspect::{self, Destination, Gate, Verdict};
 use crate::sys::failure::{OnPath, Result};
@@ -27,6 +27,12 @@ impl Code {
         found.into_iter().map(module).collect::<Result<_>>().map(Self)
     }
 
+    /// A library may also be a single file of Python, which has none.
+    pub(crate) fn installed(library: &PythonLibrary, build: &Distribution) -> Result<Self> {
+        let dir = build.import_dir().join(library.folder());
+        if dir.exists() { Self::read(&dir) } else { Ok(Self(Vec::new())) }
+    }
+
     pub(crate) fn modules(&self) -> impl Iterator<Item = (&str, &Contents)> {
         self.0.iter().map(|(file, contents)| (file.split('.').next().unwrap_or(file), contents))
     }
@@ -38,7 +44,7 @@ impl Code {
     /// Why it is not a whole build that runs natively at these destinations, if it is not.
     pub(crate) fn objection(
         &self,
-        library: Library,
+        library: &PythonLibrary,
         destinations: &[Destination],
         gate: &Gate,
         profiles: &Profiles,
@@ -59,15 +65,14 @@ impl Code {
         self.defect(library).or_else(|| destinations.iter().find_map(at))
     }
 
-    fn defect(&self, library: Library) -> Option<String> {
-        if self.0.is_empty() {
-            return Some("it has no compiled modules".to_owned());
-        }
-        let is_lacking = |module: &&&str| {
-            !self.modules().any(|(name, contents)| name == **module && contents.has_kernels())
+    fn defect(&self, library: &PythonLibrary) -> Option<String> {
+        let has_kernels = |module: &str| {
+            self.modules().any(|(name, contents)| name == module && contents.has_kernels())
         };
-        let lacking = library.device_modules().iter().find(is_lacking)?;
-        Some(format!("its module {lacking} is missing, or has no kernels"))
+        let missing = library.modules.iter().find(|module| !self.has(module));
+        let empty = library.device_modules.iter().find(|module| !has_kernels(module));
+        (missing.map(|module| format!("its module {module} is missing")))
+            .or(empty.map(|module| format!("its module {module} is missing, or has no kernels")))
     }
 
     /// Each verdict below `native`, worst first, with the module and the reason.

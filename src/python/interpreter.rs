@@ -18,7 +18,7 @@ pub(crate) enum PipState {
     Current,
 }
 
-/// The fields are those that `survey/describe.py` prints.
+/// The fields are those that `describe.py` prints.
 #[derive(Clone, Debug, Deserialize)]
 #[expect(clippy::struct_excessive_bools, reason = "they are separate facts")]
 pub(crate) struct Interpreter {

@@ -1,18 +1,35 @@
-//! Python environments: their interpreters, what is installed in them, and wheels.
+//! Python: its environments and wheels, and choosing, building and installing a library.
 
+mod build;
+mod bundle;
+mod change;
 mod code;
 mod distribution;
+mod install;
 mod interpreter;
-mod library;
 pub(crate) mod limits;
 mod marker;
+mod pip;
+pub(crate) mod preflight;
+pub(crate) mod probe;
 mod requirement;
+mod search;
+mod selection;
+mod setup;
 pub(crate) mod snapshot;
+mod variables;
 pub(crate) mod wheel;
 
+pub(crate) use build::{BuildOptions, WheelBuild};
+pub(crate) use bundle::{Bundle, DEPENDENCIES};
+pub(crate) use change::Change;
 pub(crate) use code::Code;
 pub(crate) use distribution::Distribution;
+pub(crate) use install::{Install, InstallStages, Supply};
 pub(crate) use interpreter::{Interpreter, PipState};
-pub(crate) use library::Library;
 pub(crate) use limits::Limit;
 pub(crate) use requirement::Requirement;
+pub(crate) use search::SetupSearch;
+pub(crate) use selection::{Selection, Wanted, needs_numpy_1};
+pub(crate) use setup::PythonSetup;
+pub(crate) use variables::Export;

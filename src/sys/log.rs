@@ -29,8 +29,6 @@ pub(crate) struct Log {
     /// Where the output of the current command starts.
     start: u64,
     recent: VecDeque<String>,
-    /// cargo's messages about what it has built.
-    pub artifacts: Vec<String>,
 }
 
 impl Log {
@@ -48,7 +46,7 @@ impl Log {
         let file = file.on_path("write", &path)?;
         // On a file system without locks, only its age protects it.
         file.try_lock().ok();
-        Ok(Self { path, file, start: 0, recent: VecDeque::new(), artifacts: Vec::new() })
+        Ok(Self { path, file, start: 0, recent: VecDeque::new() })
     }
 
     pub(crate) fn begin_command(&mut self, command: &str) {
@@ -58,10 +56,6 @@ impl Log {
     }
 
     pub(crate) fn record(&mut self, line: &str) {
-        // cargo's messages for programs would push out those for people.
-        if line.starts_with("{\"reason\":") {
-            return self.artifacts.extend(line.contains("path+file:").then(|| line.to_owned()));
-        }
         let line = secrets::redact(line);
         // A full disk will fail the step itself, with a better message.
         self.append(&line).ok();

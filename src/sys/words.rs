@@ -1,4 +1,4 @@
-//! Numbers as people read them.
+//! Numbers and phrases that several commands share.
 
 /// A size such as `7.4 GiB`.
 pub(crate) fn size(bytes: u64) -> String {
@@ -17,4 +17,11 @@ pub(crate) fn size(bytes: u64) -> String {
 /// `1 module`, `7 modules`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The note for a board whose release is only assumed.
+pub(crate) fn only_the_newest(release: &str) -> String {
+    format!(
+        "{release} is only the newest for this GPU; if the board has another, name it with --jetpack"
+    )
 }

@@ -1,12 +1,11 @@
 //! Holds any program to the proof.
 
-use std::process::Stdio;
 use std::time::Duration;
 
 use gpusetup_toolchain::Host;
 use serde::Serialize;
 
-use super::{Lacking, Method, Proof, Trap, Watch, blame};
+use super::{Lacking, Method, Proof, Trap, Watch, blame, stdout_for};
 use crate::sys::failure::{Result, Status};
 use crate::sys::invocation::Invocation;
 use crate::sys::process::{self, Ending};
@@ -30,25 +29,29 @@ pub(crate) enum Jit {
 
 /// Three things apart: use of the GPU, the driver's JIT, and the libraries' own compilers.
 #[derive(Debug)]
-pub(crate) struct Report {
+pub(crate) struct Report<'a> {
     pub ending: Ending,
     /// `None` if use of the GPU cannot be seen on this machine.
     pub used_gpu: Option<bool>,
     pub driver_jit: Jit,
-    pub cupy_kernels: Option<usize>,
-    pub pycuda_kernels: Option<usize>,
+    /// The kernels that each library compiled; `None` if it keeps no cache.
+    pub compiled: Vec<(Owner<'a>, Option<usize>)>,
     /// The loaded files that were seen to lack native code which the run needed.
     pub lacking: Vec<Lacking>,
     pub has_cufft: bool,
     /// A variable of the proof that the command has changed.
     pub overridden: Option<&'static str>,
-    /// After a failure, whether it uses CuPy and that has PTX in its cache.
-    pub has_cupy_ptx: bool,
+    /// After a failure, a library that it uses and that has PTX in its cache.
+    pub cached_ptx: Option<Owner<'a>>,
 }
 
-impl Report {
+impl Report<'_> {
     pub(crate) fn has_unusable_code(&self) -> bool {
         self.lacking.iter().any(Lacking::is_unusable)
+    }
+
+    pub(crate) fn passed(&self) -> bool {
+        self.status() == Status::FINE
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -63,22 +66,23 @@ impl Report {
     }
 }
 
-/// Runs the program once, with its output going to `stdout`.
-pub(crate) fn run(
+/// Runs the program once.
+pub(crate) fn run<'a>(
     program: &Invocation,
     proof: &Proof,
-    host: &Host,
+    host: &'a Host,
     limit: Duration,
-    stdout: Stdio,
-) -> Result<Report> {
-    let caches = [Owner::Cupy, Owner::Pycuda].map(|owner| Cache::of(owner, &host.env));
+    keep_stdout_free: bool,
+) -> Result<Report<'a>> {
+    let caches: Vec<_> =
+        Owner::libraries(&host.profiles).map(|owner| Cache::of(owner, &host.env)).collect();
     let trap = Trap::new(proof.method)?;
     let mut watch = Watch::new(&trap.env(), &host.env);
     let trapped = program.clone().envs(trap.env());
-    let ending = process::supervise(&trapped, limit, stdout, |pids| watch.look(pids, proof))?;
+    let ending = process::supervise(&trapped, limit, stdout_for(keep_stdout_free), |pids| {
+        watch.look(pids, proof)
+    })?;
     let used_gpu = watch.used_gpu(proof);
-    let [cupy_kernels, pycuda_kernels] =
-        caches.each_ref().map(|cache| Some(cache.written()?.len()));
 
     let (traces, has_cufft) = (trap.traces(), watch.has_cufft());
     let lacking = blame(&watch, &traces, ending, proof, &host.profiles);
@@ -94,18 +98,22 @@ pub(crate) fn run(
         _ => Jit::None,
     };
     let has_failed = !matches!(driver_jit, Jit::None | Jit::Optional);
-    let cupy_cache = caches[0].dir.as_ref().filter(|_| has_failed && watch.has_loaded("/cupy/"));
-    let has_cupy_ptx = cupy_cache
-        .is_some_and(|dir| Owner::Cupy.entries(dir).iter().any(|path| cupy::holds_ptx(path)));
+    let holds_ptx = |cache: &&Cache| {
+        has_failed
+            && watch.has_imported(cache.owner)
+            && cache.paths().iter().any(|path| cupy::holds_ptx(path))
+    };
     Ok(Report {
         ending,
         used_gpu,
         driver_jit,
-        cupy_kernels,
-        pycuda_kernels,
+        compiled: caches
+            .iter()
+            .map(|cache| (cache.owner, cache.written().map(|new| new.len())))
+            .collect(),
         lacking,
         has_cufft,
         overridden: watch.overridden,
-        has_cupy_ptx,
+        cached_ptx: caches.iter().find(holds_ptx).map(|cache| cache.owner),
     })
 }

@@ -1,28 +1,28 @@
-//! Holds an installed CuPy or PyCUDA to the proof.
+//! Holds an installed Python library to the proof, with the check script of its table.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::time::Duration;
 
-use gpusetup_machine::Machine;
-use gpusetup_toolchain::Host;
+use gpusetup_profiles::{Profiles, PythonLibrary};
 use serde::Serialize;
 
-use super::Trap;
+use super::caches::{Owner, cupy};
 use super::records::Results;
-use super::{Method, Proof};
-use crate::doctor::{self, Finding, KnownBoard};
+use super::{Method, Proof, Trap};
 use crate::inspect::Verdict;
-use crate::python::{Code, Interpreter, Library};
+use crate::python::{Code, Interpreter};
 use crate::sys::failure::{Failure, Result};
 use crate::sys::files;
 use crate::sys::invocation::{Invocation, quote};
 use crate::sys::process::{self, Ending};
-use crate::verify::caches::{Owner, cupy};
 
-const SCRIPT: &str = include_str!("library_checks.py");
+/// What the scripts import.
+const HARNESS: (&str, &str) = ("gpusetup_checks.py", include_str!("gpusetup_checks.py"));
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(crate) struct Report {
-    pub library: Library,
+    pub library: String,
     pub distribution: String,
     pub version: String,
     #[serde(flatten)]
@@ -35,43 +35,35 @@ pub(crate) struct Report {
     pub driver_modules: usize,
     /// The checks that failed with JIT off, and were run again with it.
     pub needed_jit: Vec<String>,
-    /// The causes of a failure, where they are known.
-    pub findings: Vec<Finding>,
     pub hints: Vec<String>,
 }
 
 pub(crate) struct Check<'a> {
     pub python: &'a Interpreter,
-    pub library: Library,
+    pub library: &'a PythonLibrary,
     /// Variables beyond the user's own.
-    pub env: &'a [(String, String)],
+    pub env: BTreeMap<String, OsString>,
     pub limit: Duration,
 }
 
 impl Check<'_> {
-    pub(crate) fn run(&self, proof: &Proof, host: &Host) -> Result<Report> {
+    pub(crate) fn run(&self, proof: &Proof, profiles: &Profiles) -> Result<Report> {
         let (library, program) = (self.library, quote(&self.python.program));
-        let install = format!("run `gpusetup install {} --python {program}`", library.name());
+        let install = format!("run `gpusetup install {} --python {program}`", library.name);
         let present =
             self.python.installed()?.into_iter().find(|package| library.owns(&package.name));
         let present = present
             .ok_or_else(|| Failure::cannot(format!("{program} has no {library}")).hint(&install))?;
-        let code = Code::read(&present.import_dir().join(library.name()))?;
+        let code = Code::installed(library, &present)?;
         let mut report = Report {
-            library,
+            library: library.name.clone(),
             distribution: present.name,
             version: present.version,
-            results: Results::default(),
-            compiled_kernels: 0,
-            ptx_kernels: 0,
-            driver_modules: 0,
-            needed_jit: Vec::new(),
-            findings: Vec::new(),
-            hints: Vec::new(),
+            ..Report::default()
         };
 
         // Running it would give a cryptic error, or the very hang that the user came with.
-        let misfits = code.misfits(&proof.target(), &host.profiles);
+        let misfits = code.misfits(&proof.target(), profiles);
         if let Some((_, why)) = misfits.iter().find(|(verdict, _)| *verdict != Verdict::Unknown) {
             report
                 .results
@@ -96,19 +88,8 @@ impl Check<'_> {
             report.needed_jit = failed.into_iter().filter(has_passed).collect();
         }
 
-        if !report.results.passed {
-            let mut machine = Machine::read(&host.root, &host.profiles);
-            if let Some(cuda) = proof.driver {
-                machine.learn_from_driver(cuda, Some((proof.gpu.name.clone(), proof.gpu.sm)));
-            }
-            let setting =
-                KnownBoard { python: Some(program), ..KnownBoard::of(&machine, &host.profiles) };
-            let log = report.results.other_lines.join("\n");
-            report.findings =
-                doctor::explain(log.as_bytes(), &setting, &host.profiles).unwrap_or_default();
-            if let Ending::TimedOut(_) = ending {
-                report.hints.push("if it only needs longer, raise --timeout".to_owned());
-            }
+        if let Ending::TimedOut(_) = ending {
+            report.hints.push("if it only needs longer, raise --timeout".to_owned());
         }
         Ok(report)
     }
@@ -116,21 +97,27 @@ impl Check<'_> {
     /// The library gets an empty cache, so that first calls cost what they will cost a new program.
     fn attempt(&self, method: Method, report: &mut Report) -> Result<Ending> {
         let (trap, dir) = (Trap::new(method)?, files::temporary_dir()?);
-        let script = dir.path().join("library_checks.py");
-        files::replace(&script, SCRIPT.as_bytes())?;
+        let (script, cache) =
+            (dir.path().join("gpusetup_check_script.py"), self.library.cache.as_ref());
+        files::replace(&script, self.library.script.as_deref().unwrap_or_default().as_bytes())?;
+        files::replace(&dir.path().join(HARNESS.0), HARNESS.1.as_bytes())?;
+        let switch =
+            cache.filter(|cache| !cache.zero_is_off_too).and_then(|cache| cache.switch.as_ref());
         let invocation = Invocation::new(&self.python.program)
             .arg(&script)
-            .arg(self.library.name())
-            .envs(self.env.iter().cloned())
+            .envs(&self.env)
             .envs(trap.env())
-            .envs([("CUPY_CACHE_DIR", dir.path()), ("PYCUDA_CACHE_DIR", dir.path())])
-            .envs([("CUPY_CACHE_IN_MEMORY", "0"), ("PYTHONDONTWRITEBYTECODE", "1")]);
+            .envs(cache.map(|cache| (&cache.variable, dir.path())))
+            .envs(switch.map(|switch| (switch, "0")))
+            // The second would hide the harness, which lies beside the script.
+            .envs([("PYTHONDONTWRITEBYTECODE", "1"), ("PYTHONSAFEPATH", "")]);
         let mut results = Results::default();
         let ending =
             process::capture(&invocation, Some(self.limit), |line| results.read_line(line))?;
         results.conclude("Python", ending);
 
-        let kernels = Owner::Cupy.entries(dir.path());
+        let kernels =
+            Owner::of(self.library).map(|owner| owner.entries(dir.path())).unwrap_or_default();
         report.results = results;
         report.compiled_kernels = kernels.len();
         report.ptx_kernels = kernels.iter().filter(|path| cupy::holds_ptx(path)).count();

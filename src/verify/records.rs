@@ -18,7 +18,7 @@ pub(crate) struct Results {
     pub problems: Vec<String>,
     /// What it printed apart from its records.
     #[serde(skip)]
-    pub(super) other_lines: Vec<String>,
+    pub other_lines: Vec<String>,
     #[serde(skip)]
     is_complete: bool,
 }

@@ -16,6 +16,8 @@ use crate::sys::files;
 use crate::sys::invocation::{Invocation, quote};
 use crate::sys::process;
 
+pub(crate) const UNRECORDED: &str = "the manifest does not record this run";
+
 #[derive(Debug, Serialize)]
 pub(crate) struct Report {
     #[serde(flatten)]

@@ -10,7 +10,7 @@ use gpusetup_machine::Environment;
 
 use super::Proof;
 use crate::sys::gpu::contact::{self, Contact};
-use crate::verify::caches::{Owner, driver};
+use crate::verify::caches::{DRIVER_PLACE, DRIVER_SWITCH, Owner, driver};
 
 /// A large program has thousands of mappings, and reaching the GPU takes ten times as long.
 const PAUSE: Duration = Duration::from_millis(20);
@@ -38,9 +38,8 @@ impl Watch {
             (name, ours.or_else(|| env.get(name)).map(OsStr::to_owned))
         };
         let names = set.iter().map(|(name, _)| *name).filter(|name| *name != driver::LIMIT);
-        let (place, switch) = Owner::Driver.variables();
-        let is_cache_off = set.iter().any(|(name, value)| *name == switch && value == "1");
-        let names = names.chain([switch]).chain((!is_cache_off).then_some(place));
+        let is_cache_off = set.iter().any(|(name, value)| *name == DRIVER_SWITCH && value == "1");
+        let names = names.chain([DRIVER_SWITCH]).chain((!is_cache_off).then_some(DRIVER_PLACE));
         Self { setting: names.map(value).collect(), ..Self::default() }
     }
 
@@ -91,6 +90,11 @@ impl Watch {
     /// Whether the path of some loaded file holds this text.
     pub(crate) fn has_loaded(&self, text: &str) -> bool {
         self.files.iter().any(|file| file.to_string_lossy().contains(text))
+    }
+
+    /// Whether it has imported a compiled module of that library.
+    pub(crate) fn has_imported(&self, owner: Owner) -> bool {
+        matches!(owner, Owner::Library(library, _) if self.has_loaded(&format!("/{}/", library.folder())))
     }
 
     /// cuFFT has the driver compile code that is in no file.

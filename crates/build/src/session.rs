@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -68,11 +67,10 @@ pub(crate) fn run(kernels: &Kernels, env: Environment) -> Result<Vec<String>, Er
     embed::write(&out_dir, &names.zip(fatbins).collect::<Vec<_>>())?;
 
     // Cargo's own variables must not be declared.
-    let variables = host
-        .env
-        .names_read()
-        .into_iter()
-        .filter(|name| !["OUT_DIR", "NUM_JOBS", "CARGO_CFG_TARGET_ARCH"].contains(name));
+    let variables =
+        host.env.names_read().into_iter().filter(|name| {
+            !["OUT_DIR", "NUM_JOBS", "CARGO_CFG_TARGET_ARCH"].contains(&name.as_str())
+        });
     watched.sort();
     watched.dedup();
     Ok((variables.map(|name| format!("rerun-if-env-changed={name}")))
@@ -139,7 +137,7 @@ fn compile_all(
     warnings: &mut BTreeSet<String>,
 ) -> Result<Vec<Vec<u8>>, Error> {
     let cores = (host.env.text("NUM_JOBS").and_then(|jobs| jobs.parse().ok()))
-        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        .unwrap_or_else(Memory::cores);
     let threads = Memory::jobs(machine.memory, cores, MEMORY_PER_JOB);
     let cache = host.cache().unwrap_or_else(|_| out_dir.to_owned()).join("kernels");
     let pairs: Vec<_> = sources

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 #[derive(Debug, Default)]
 pub struct Environment {
     variables: BTreeMap<OsString, OsString>,
-    read: Mutex<BTreeSet<&'static str>>,
+    read: Mutex<BTreeSet<String>>,
 }
 
 impl Environment {
@@ -20,8 +20,8 @@ impl Environment {
     }
 
     /// The variable's value. An empty one counts as unset.
-    pub fn get(&self, name: &'static str) -> Option<&OsStr> {
-        self.read.lock().unwrap_or_else(PoisonError::into_inner).insert(name);
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
         self.variables
             .get(OsStr::new(name))
             .map(OsString::as_os_str)
@@ -29,23 +29,23 @@ impl Environment {
     }
 
     /// The variable's value as text, without surrounding space.
-    pub fn text(&self, name: &'static str) -> Option<String> {
+    pub fn text(&self, name: &str) -> Option<String> {
         let text = self.get(name)?.to_string_lossy().trim().to_owned();
         (!text.is_empty()).then_some(text)
     }
 
     /// The variable's value as a path.
-    pub fn path(&self, name: &'static str) -> Option<PathBuf> {
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
         self.get(name).map(PathBuf::from)
     }
 
     /// Whether the variable exists, even if it is empty.
-    pub fn is_set(&self, name: &'static str) -> bool {
+    pub fn is_set(&self, name: &str) -> bool {
         self.get(name).is_some() || self.variables.contains_key(OsStr::new(name))
     }
 
     /// Whether the variable is set to anything but `0`.
-    pub fn is_on(&self, name: &'static str) -> bool {
+    pub fn is_on(&self, name: &str) -> bool {
         self.text(name).is_some_and(|value| value != "0")
     }
 
@@ -56,8 +56,8 @@ impl Environment {
     }
 
     /// Every name asked for so far.
-    pub fn names_read(&self) -> Vec<&'static str> {
-        self.read.lock().unwrap_or_else(PoisonError::into_inner).iter().copied().collect()
+    pub fn names_read(&self) -> Vec<String> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 }
 

@@ -56,6 +56,11 @@ impl Memory {
         })
     }
 
+    /// The cores that this process may use.
+    pub fn cores() -> usize {
+        std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
+    }
+
     /// How many jobs of `bytes_per_job` to run at once on `cores`; at least one.
     pub fn jobs(memory: Option<Self>, cores: usize, bytes_per_job: u64) -> usize {
         let fitting =

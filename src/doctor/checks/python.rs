@@ -4,20 +4,16 @@ use gpusetup_profiles::Version;
 
 use super::Exam;
 use crate::doctor::Severity::{Error, Warning};
+use crate::doctor::catalogue::CATALOGUE;
 use crate::doctor::variables::provider_of;
 use crate::doctor::{Package, Python};
-use crate::inspect::{Judgement, Verdict, matters};
+use crate::inspect::{Judgement, Verdict};
 use crate::sys::invocation::quote;
 
 pub(super) fn check(exam: &mut Exam) {
     let Some(python) = exam.need("Python packages", &exam.seen.python) else { return };
     numpy(exam, python);
-    let cupy: Vec<_> = python.packages.iter().filter(|package| package.family == "cupy").collect();
-    if cupy.len() > 1 {
-        let names = cupy.iter().map(|package| quote(&package.name)).collect::<Vec<_>>().join(" ");
-        let message = "Several CuPy packages are installed, and they overwrite each other's files.";
-        exam.report(("wrong-wheel.two-cupy", Error), message, names, &[]);
-    }
+    clashes(exam, python);
     if exam.board.sm.is_none() && !python.packages.is_empty() {
         exam.skip("device code of Python packages", "the GPU is unknown");
     }
@@ -39,12 +35,32 @@ pub(super) fn check(exam: &mut Exam) {
     }
 }
 
+/// The finding of this very library, if the catalogue has one.
+fn own_finding(id: &str) -> Option<&'static str> {
+    CATALOGUE.rows.iter().map(|row| row.id.as_str()).find(|own| *own == id)
+}
+
+/// Builds of one library that all install the same files.
+fn clashes(exam: &mut Exam, python: &Python) {
+    for library in exam.profiles.installable() {
+        let builds = python.packages.iter().filter(|package| package.family == library.name);
+        let names: Vec<_> = builds.map(|package| quote(&package.name)).collect();
+        let id = own_finding(&format!("wrong-wheel.two-{}", library.name));
+        if let Some(id) = id.filter(|_| names.len() > 1) {
+            let message = format!(
+                "Several {library} packages are installed, and they overwrite each other's files."
+            );
+            exam.report((id, Error), message, names.join(" "), &[]);
+        }
+    }
+}
+
 fn title(package: &Package) -> String {
     format!("{} {}", package.name, package.version)
 }
 
-fn about(package: &Package) -> (&'static str, String) {
-    (package.family, String::new())
+fn about(package: &Package) -> (&str, String) {
+    (&package.family, String::new())
 }
 
 fn numpy(exam: &mut Exam, python: &Python) {
@@ -129,13 +145,11 @@ fn wheel(exam: &mut Exam, package: &Package, python: &Version) {
     {
         // A PC's owner may well have chosen that build.
         let severity = if exam.machine.is_jetson() { Error } else { Warning };
-        let (id, message) = match package.family {
-            "torchvision" => ("wrong-wheel.torchvision", format!("{title} has no GPU operators.")),
-            _ => ("wrong-wheel.cpu-only", format!("{title} is a build for the CPU only.")),
-        };
+        let id = own_finding(&format!("wrong-wheel.{}", package.family))
+            .unwrap_or("wrong-wheel.cpu-only");
         exam.report(
             (id, severity),
-            message,
+            format!("{title} is a build for the CPU only."),
             "it holds no device code, and links no CUDA library",
             &[about],
         );
@@ -143,19 +157,13 @@ fn wheel(exam: &mut Exam, package: &Package, python: &Version) {
 }
 
 fn device_code(exam: &mut Exam, package: &Package) {
-    let has_native =
-        package.judgements.iter().any(|(_, judgement)| judgement.containers.native > 0);
-    // With no native code at all, even a little JIT shows that the build is not for this GPU.
-    let doubtful = package
-        .judgements
-        .iter()
-        .filter(|(_, judgement)| matters(judgement) || (judgement.is_error && !has_native));
+    let has_native = package.has_native_code();
     let severity_of = |(file, judgement): &(String, Judgement)| {
         let is_optional = has_native && package.optional.iter().any(|part| file.contains(part));
         if is_optional || judgement.verdict == Verdict::Unknown { Warning } else { Error }
     };
     let Some(found @ (file, worst)) =
-        doubtful.min_by_key(|each| (severity_of(each), each.1.verdict))
+        package.doubtful().min_by_key(|each| (severity_of(each), each.1.verdict))
     else {
         return;
     };

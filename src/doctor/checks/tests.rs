@@ -71,11 +71,11 @@ fn healthy() -> Observations {
     Observations { machine, system, live: Ok(live), python: Ok(python) }
 }
 
-fn package(name: &str, family: &'static str) -> Package {
+fn package(name: &str, family: &str) -> Package {
     Package {
         name: name.into(),
         version: "2.5.0".into(),
-        family,
+        family: family.into(),
         needs_device_code: true,
         has_device_code: true,
         ..Package::default()

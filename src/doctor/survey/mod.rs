@@ -2,8 +2,8 @@
 
 pub(crate) mod capture;
 mod live;
-pub(crate) mod packages;
-pub(crate) mod python;
+mod packages;
+mod python;
 mod scrub;
 mod system;
 

@@ -4,107 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use gpusetup_machine::{Machine, Root};
-use gpusetup_profiles::{JETSON_CPU, Profiles, Version};
+use gpusetup_profiles::{JETSON_CPU, Profiles, PythonLibrary, Version};
 use gpusetup_scan::Linkage;
 use gpusetup_toolchain::Target;
 
 use crate::doctor::{MissingLibrary, Package, Python};
 use crate::inspect;
-use crate::python::Distribution;
+use crate::python::{Distribution, needs_numpy_1};
 use crate::sys::Loader;
 use crate::sys::files;
-
-/// The packages that are builds of one library.
-struct Family {
-    name: &'static str,
-    /// Their names; one that ends in `*` is the start of a name.
-    packages: &'static [&'static str],
-    /// Whether a build for the GPU has device code, or links CUDA, in this very package.
-    needs_device_code: bool,
-    /// The first release whose wheels work with NumPy 2.
-    numpy_2: Option<&'static str>,
-    /// Parts of the paths of modules that may lack their libraries, as they are loaded only on request.
-    optional: &'static [&'static str],
-}
-
-const PLAIN: Family = Family {
-    name: "other",
-    packages: &[],
-    needs_device_code: false,
-    numpy_2: None,
-    optional: &[""],
-};
-
-const FAMILIES: [Family; 8] = [
-    Family {
-        name: "cupy",
-        packages: &["cupy", "cupy-cuda*"],
-        needs_device_code: true,
-        numpy_2: Some("13.2"),
-        optional: &["cudnn", "nccl", "cutensor", "cusparselt"],
-    },
-    Family {
-        name: "torch",
-        packages: &["torch"],
-        needs_device_code: true,
-        numpy_2: Some("2.3"),
-        optional: &["test", "nvshmem"],
-    },
-    Family {
-        name: "torchvision",
-        packages: &["torchvision"],
-        needs_device_code: true,
-        optional: &["image", "video"],
-        ..PLAIN
-    },
-    Family {
-        name: "tensorflow",
-        packages: &["tensorflow", "tensorflow-gpu", "tensorflow-aarch64", "tensorflow-cpu-aws"],
-        needs_device_code: true,
-        numpy_2: Some("2.18"),
-        ..PLAIN
-    },
-    Family { name: "jax", packages: &["jax-cuda*"], ..PLAIN },
-    Family { name: "pycuda", packages: &["pycuda"], optional: &[], ..PLAIN },
-    Family { packages: &["onnxruntime-gpu"], numpy_2: Some("1.19"), ..PLAIN },
-    Family {
-        packages: &[
-            "torchaudio",
-            "xformers",
-            "flash-attn",
-            "vllm",
-            "llama-cpp-python",
-            "nvidia-cublas*",
-            "nvidia-cudnn",
-            "nvidia-cudnn-cu*",
-            "nvidia-cufft*",
-            "nvidia-curand*",
-            "nvidia-cusolver*",
-            "nvidia-cusparse*",
-        ],
-        ..PLAIN
-    },
-];
-
-fn family_of(package: &Distribution) -> Option<&'static Family> {
-    let is_named = |pattern: &&str| {
-        pattern
-            .strip_suffix('*')
-            .map_or(package.name == *pattern, |start| package.name.starts_with(start))
-    };
-    FAMILIES.iter().find(|family| family.packages.iter().any(is_named))
-}
-
-pub(crate) fn needs_numpy_1(package: &Distribution) -> bool {
-    let is_older = |first: &str| Version::leading(&package.version) < Version::leading(first);
-    // NVIDIA's builds of 2024 and before, marked like `nv24.08`, are for NumPy 1 whatever their version.
-    let nvidia_year = package
-        .version
-        .split_once("nv")
-        .and_then(|(_, date)| Some(Version::leading(date)?.part(0)));
-    let first_with_2 = family_of(package).and_then(|family| family.numpy_2);
-    first_with_2.is_some_and(|first| is_older(first) || nvidia_year.is_some_and(|year| year <= 24))
-}
 
 pub(super) struct Reader<'a> {
     pub root: &'a Root,
@@ -123,7 +31,8 @@ impl Reader<'_> {
         }
         // PyTorch and CuPy load their own and NVIDIA's libraries by path before anything needs them.
         let is_loaded_first = |package: &&Distribution| {
-            family_of(package).is_some() || package.name.starts_with("nvidia-")
+            self.profiles.library_owning(&package.name).is_some()
+                || package.name.starts_with("nvidia-")
         };
         let files: Vec<_> = installed
             .values()
@@ -133,7 +42,12 @@ impl Reader<'_> {
         let at_hand: HashSet<_> =
             files.iter().flat_map(|(_, paths)| paths).map(|path| files::file_name(path)).collect();
         let packages = files.iter().filter_map(|(package, paths)| {
-            Some(self.package(package, family_of(package)?, paths, &at_hand))
+            Some(self.package(
+                package,
+                self.profiles.library_owning(&package.name)?,
+                paths,
+                &at_hand,
+            ))
         });
         Python {
             program: program.to_owned(),
@@ -169,7 +83,7 @@ impl Reader<'_> {
     fn package(
         &self,
         installed: &Distribution,
-        family: &Family,
+        library: &PythonLibrary,
         paths: &[PathBuf],
         at_hand: &HashSet<String>,
     ) -> Package {
@@ -177,10 +91,10 @@ impl Reader<'_> {
         let mut package = Package {
             name: installed.name.clone(),
             version: installed.version.clone(),
-            family: family.name,
-            optional: family.optional,
-            needs_device_code: family.needs_device_code && !paths.is_empty(),
-            needs_numpy_1: needs_numpy_1(installed),
+            family: library.name.clone(),
+            optional: library.optional_files.clone(),
+            needs_device_code: library.needs_device_code && !paths.is_empty(),
+            needs_numpy_1: needs_numpy_1(installed, self.profiles),
             python: self
                 .root
                 .read(installed.metadata.join("WHEEL"))
@@ -223,7 +137,7 @@ impl Reader<'_> {
                     if self.machine.soc.is_some() && linkage.cpu != JETSON_CPU {
                         package.foreign_cpu = Some(linkage.cpu.clone());
                     }
-                    if !family.optional.iter().any(|part| name.contains(part)) {
+                    if !library.optional_files.iter().any(|part| name.contains(part)) {
                         self.add_missing(&mut package.missing, path, &name, linkage, at_hand);
                     }
                 }

@@ -65,7 +65,7 @@ impl Cargo {
         let edges = if self.part.example.is_some() { "normal,build,dev" } else { "normal,build" };
         let tree =
             self.command("tree").args(["--prefix=none", "--format={p}|{f}", "--edges", edges]);
-        Ok(Graph::parse(&answer(&tree.args(["--target", &self.rust_target]))?))
+        Ok(Graph::parse(&answer(&tree.args(["--target", &self.rust.target]))?))
     }
 
     /// The folder that cargo reads each of these crates from.
@@ -83,7 +83,7 @@ impl Cargo {
         let query = self.plain("metadata").args([
             "--format-version=1",
             "--filter-platform",
-            &self.rust_target,
+            &self.rust.target,
         ]);
         // It has no --package, so features are named through that.
         let features = self

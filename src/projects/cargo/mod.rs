@@ -1,49 +1,30 @@
-//! Asks cargo about a project: what it depends on, and what its build has made.
+//! A Cargo project: what it depends on, how it is built, and what its build has made.
 
 mod artifacts;
+mod build;
+pub(crate) mod candle;
+mod cudarc;
 mod graph;
+mod rust;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(crate) use artifacts::{Artifact, artifacts};
+pub(crate) use build::{CargoBuild, Compilers, MEMORY_PER_JOB, OWN_KERNELS, needing_toolkit};
 pub(crate) use graph::{Crate, Graph};
+pub(crate) use rust::Rust;
 
 use crate::sys::failure::{Failure, OnPath, Result};
 use crate::sys::files;
 use crate::sys::invocation::Invocation;
 
-const CANDLE_PROGRAM: [(&str, &str); 3] = [
-    ("Cargo.toml", include_str!("../../../candle/Cargo.toml")),
-    ("Cargo.lock", include_str!("../../../candle/Cargo.lock")),
-    ("smoke.rs", include_str!("../../../candle/smoke.rs")),
-];
-
-/// A file that is right already keeps its time, so that cargo has nothing to redo.
-pub(crate) fn unpack_candle_program(dir: &Path) -> Result<()> {
-    CANDLE_PROGRAM
-        .iter()
-        .try_for_each(|(name, text)| files::update(&dir.join(name), text.as_bytes()))
-}
-
 /// What of a project is built, in cargo's own options.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "For a Cargo project")]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Part {
-    /// The package of a workspace to build
-    #[arg(short, long, value_name = "NAME")]
     pub package: Option<String>,
-    /// Build only this program
-    #[arg(long, value_name = "NAME")]
     pub bin: Option<String>,
-    /// Build this example instead
-    #[arg(long, value_name = "NAME")]
     pub example: Option<String>,
-    /// Features to turn on, such as `cuda`
-    #[arg(short = 'F', long, value_name = "LIST")]
     pub features: Vec<String>,
-    /// Leave the default features off
-    #[arg(long)]
     pub no_default_features: bool,
 }
 
@@ -64,35 +45,44 @@ impl Part {
 /// cargo, for one project.
 #[derive(Clone, Debug)]
 pub(crate) struct Cargo {
-    pub program: PathBuf,
+    pub rust: Rust,
     /// cargo runs there, since that is where it and rustup find the project's settings.
     pub dir: PathBuf,
     pub part: Part,
     pub offline: bool,
-    /// Such as `aarch64-unknown-linux-gnu`.
-    pub rust_target: String,
 }
 
 impl Cargo {
-    /// The folder of the project at `path`, which is that or its manifest.
-    pub(crate) fn folder_of(path: &Path) -> Result<PathBuf> {
+    /// The folder of the project at `path`, which is that or its manifest. `libraries` are the names
+    /// that the user may have meant instead.
+    pub(crate) fn folder_of(path: &Path, libraries: &[&str]) -> Result<PathBuf> {
         let manifest =
             if path.ends_with("Cargo.toml") { path.to_owned() } else { path.join("Cargo.toml") };
         let folder =
             std::path::absolute(&manifest).ok().and_then(|file| file.parent()?.canonicalize().ok());
         folder.filter(|_| manifest.is_file()).ok_or_else(|| {
             if path.exists() {
-                Failure::cannot(format!("{} is no Cargo project: there is no {}", path.display(), manifest.display()))
-                    .hint("for any other build, give its command, as in `gpusetup build -- make`")
+                Failure::cannot(format!(
+                    "{} is no Cargo project: there is no {}",
+                    path.display(),
+                    manifest.display()
+                ))
+                .hint("for any other build, give its command, as in `gpusetup build -- make`")
             } else {
-                Failure::cannot(format!("{} is neither a library that gpusetup knows nor a folder", path.display()))
-                    .hint("choose from array, cupy, pycuda and candle, or name the folder of a Cargo project")
+                Failure::cannot(format!(
+                    "{} is neither a library that gpusetup knows nor a folder",
+                    path.display()
+                ))
+                .hint(format!(
+                    "choose from {}, or name the folder of a Cargo project",
+                    libraries.join(", ")
+                ))
             }
         })
     }
 
     fn plain(&self, subcommand: &str) -> Invocation {
-        let cargo = Invocation::new(&self.program).args([subcommand, "--color=never"]);
+        let cargo = Invocation::new(&self.rust.cargo).args([subcommand, "--color=never"]);
         cargo.args(self.offline.then_some("--offline")).in_dir(&self.dir)
     }
 

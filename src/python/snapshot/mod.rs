@@ -15,9 +15,10 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, lchown, symlink};
 use std::path::{Path, PathBuf};
 
+use gpusetup_profiles::{Profiles, PythonLibrary};
 use serde::{Deserialize, Serialize};
 
-use super::{Distribution, Library, wheel};
+use super::{Distribution, wheel};
 use crate::sys::failure::{Failure, OnPath, Result};
 use crate::sys::files;
 
@@ -26,9 +27,8 @@ const JOURNAL: &str = "journal.json";
 const SCHEMA: u32 = 1;
 
 /// What an install is about to do.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Scope {
-    pub library: Library,
+pub(crate) struct Scope<'a> {
+    pub library: &'a PythonLibrary,
     /// Wheels that it may install, or folders of them.
     pub wheels: Vec<PathBuf>,
     pub destinations: Vec<PathBuf>,
@@ -42,7 +42,7 @@ struct Journal {
     schema: u32,
     /// The distributions that it covers, besides the builds of the library.
     names: Vec<String>,
-    library: Library,
+    library: String,
     /// The copy of each is named by its index.
     present: Vec<PathBuf>,
     absent: Vec<PathBuf>,
@@ -61,8 +61,8 @@ pub(crate) fn is_pending(site: &Path) -> bool {
 }
 
 /// Takes a snapshot, which is kept in `site`.
-pub(crate) fn take(site: &Path, scope: &Scope) -> Result<()> {
-    restore(site)?;
+pub(crate) fn take(site: &Path, scope: &Scope, profiles: &Profiles) -> Result<()> {
+    restore(site, profiles)?;
     let wheels: Vec<_> = scope.wheels.iter().flat_map(|place| wheel::at(place)).collect();
     let names: Vec<_> = wheels.iter().map(|path| wheel::distribution_name(path)).collect();
     let contents = wheels.iter().map(|path| wheel::contents(path)).collect::<Result<Vec<_>>>()?;
@@ -78,7 +78,7 @@ pub(crate) fn take(site: &Path, scope: &Scope) -> Result<()> {
     let journal = Journal {
         schema: SCHEMA,
         names,
-        library: scope.library,
+        library: scope.library.name.clone(),
         present,
         absent,
         destinations: scope.destinations.clone(),
@@ -94,9 +94,12 @@ pub(crate) fn take(site: &Path, scope: &Scope) -> Result<()> {
 }
 
 /// Undoes what the install did, if there is a snapshot. It may be repeated after any failure.
-pub(crate) fn restore(site: &Path) -> Result<()> {
+pub(crate) fn restore(site: &Path, profiles: &Profiles) -> Result<()> {
     if let Some(journal) = read_journal(site)? {
-        recovery::undo(&journal.at(site), site)?;
+        let library = profiles.installable_named(&journal.library);
+        let is_build =
+            |package: &Distribution| library.is_some_and(|library| library.owns(&package.name));
+        recovery::undo(&journal.at(site), site, &is_build)?;
     }
     close(site)
 }

@@ -15,6 +15,8 @@ use crate::sys::failure::{OnPath, Result};
 use crate::sys::files::{self, file_name};
 
 type Paths = BTreeSet<PathBuf>;
+/// Tells the builds of the library that was being installed.
+type IsBuild<'a> = &'a dyn Fn(&Distribution) -> bool;
 
 /// What is installed now, by who put it there.
 struct Installed {
@@ -25,9 +27,9 @@ struct Installed {
     others: Vec<Distribution>,
 }
 
-pub(super) fn undo(journal: &Journal, site: &Path) -> Result<()> {
+pub(super) fn undo(journal: &Journal, site: &Path, is_build: IsBuild) -> Result<()> {
     let root = files::this_root()?;
-    let Installed { ours, chosen, others } = Installed::sort(journal, site, &root);
+    let Installed { ours, chosen, others } = Installed::sort(journal, site, &root, is_build);
     let files_of = |packages: &[Distribution]| -> Paths {
         packages
             .iter()
@@ -73,7 +75,7 @@ pub(super) fn undo(journal: &Journal, site: &Path) -> Result<()> {
         inside.for_each(|dir| _ = fs::remove_dir(dir));
     }
 
-    let returning = put_back_metadata(journal, site, &chosen)?;
+    let returning = put_back_metadata(journal, site, &chosen, is_build)?;
     let (listing, whole): (Vec<_>, Vec<_>) =
         returning.into_iter().partition(|old| !old.files(&root).is_empty());
     let mut owned = files_of(&listing);
@@ -91,9 +93,10 @@ pub(super) fn undo(journal: &Journal, site: &Path) -> Result<()> {
 }
 
 impl Installed {
-    fn sort(journal: &Journal, site: &Path, root: &Root) -> Self {
+    fn sort(journal: &Journal, site: &Path, root: &Root, is_build: IsBuild) -> Self {
         let all = Distribution::all(root, &journal.destinations).into_iter();
-        let (covered, others): (Vec<_>, Vec<_>) = all.partition(|package| journal.covers(package));
+        let (covered, others): (Vec<_>, Vec<_>) =
+            all.partition(|package| is_build(package) || journal.names.contains(&package.name));
         let new =
             covered.into_iter().filter(|package| !journal.present.contains(&package.metadata));
 
@@ -122,23 +125,16 @@ impl Installed {
     }
 }
 
-impl Journal {
-    fn covers(&self, package: &Distribution) -> bool {
-        self.library.owns(&package.name) || self.names.contains(&package.name)
-    }
-}
-
 /// Gives the packages that return, whose own lists then say which files do.
 fn put_back_metadata(
     journal: &Journal,
     site: &Path,
     chosen: &[Distribution],
+    is_build: IsBuild,
 ) -> Result<Vec<Distribution>> {
     let is_superseded = |old: &Distribution| {
-        let is_alike = |new: &Distribution| {
-            new.name == old.name
-                || [old, new].iter().all(|package| journal.library.owns(&package.name))
-        };
+        let is_alike =
+            |new: &Distribution| new.name == old.name || (is_build(old) && is_build(new));
         journal.destinations.contains(&old.site) && chosen.iter().any(is_alike)
     };
     let mut returning = Vec::new();

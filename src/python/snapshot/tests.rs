@@ -1,6 +1,10 @@
 use std::io::Write;
 
+use std::sync::LazyLock;
+
 use super::*;
+
+static PROFILES: LazyLock<Profiles> = LazyLock::new(|| Profiles::load(None).unwrap());
 
 fn record(name: &str, version: &str, files: &[&str]) -> (String, String) {
     let own = format!("{name}-{version}.dist-info/RECORD");
@@ -57,13 +61,13 @@ fn killed(dir: &Path) -> [PathBuf; 2] {
     let new =
         [("cupy", "2", ["cupy/a.py", "cupy/new.py"]), ("finder", "2", ["cuda/finder.py", "b.py"])];
     let scope = Scope {
-        library: Library::Cupy,
+        library: PROFILES.installable_named("cupy").unwrap(),
         wheels: new.iter().map(|(name, version, files)| wheel(dir, name, version, files)).collect(),
         destinations: vec![own.clone()],
         search_path: vec![own.clone(), system.clone()],
         protected: [system.clone()].into(),
     };
-    take(&own, &scope).unwrap();
+    take(&own, &scope, &PROFILES).unwrap();
     let journal = fs::File::open(own.join(FOLDER).join(JOURNAL)).unwrap();
     journal.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
     uninstall(&own, &["cupy", "cupy-1.dist-info"]);
@@ -107,7 +111,7 @@ fn all_returns_with_its_owner_even_if_pip_had_not_written_its_lists() {
             .max();
         uninstall(&own, &["finder-2.dist-info"]);
         files::replace(&own.join("cuda/~inder/x.py"), b"").unwrap();
-        restore(&own).unwrap();
+        restore(&own, &PROFILES).unwrap();
         assert_eq!(listing(&own), BEFORE);
         assert_eq!(Some(own.join("cupy").metadata().unwrap().uid()), owner);
         assert!(!own.join("cuda").exists());
@@ -121,7 +125,7 @@ fn a_package_that_came_later_into_a_shared_folder_stays() {
         let [own, _] = killed(dir.path());
         prepare(&own);
         install(&own, "bindings", "7", &["cuda/bindings.py"]);
-        restore(&own).unwrap();
+        restore(&own, &PROFILES).unwrap();
         assert_eq!(listing(&own), format!("bindings-7 cuda/bindings.py=7 {BEFORE}"));
     }
 }
@@ -133,7 +137,7 @@ fn what_a_later_package_needs_stays_and_so_do_the_users_own_files() {
     install(&own, "app", "7", &[]);
     fs::write(own.join("app-7.dist-info/METADATA"), "Requires-Dist: finder~=2.0\n").unwrap();
     fs::write(own.join("cupy/notes"), "mine").unwrap();
-    restore(&own).unwrap();
+    restore(&own, &PROFILES).unwrap();
     assert_eq!(
         listing(&own),
         "app-7 b.py=2 cuda/finder.py=2 cupy-1 cupy/a.py=1 cupy/notes=mine cupy/old.py=1 finder-2"
@@ -147,7 +151,7 @@ fn so_does_what_that_needs_in_turn() {
     install(&own, "app", "7", &[]);
     fs::write(own.join("app-7.dist-info/METADATA"), "Requires-Dist: cupy>=2\n").unwrap();
     fs::write(own.join("cupy-2.dist-info/METADATA"), "Requires-Dist: finder\n").unwrap();
-    restore(&own).unwrap();
+    restore(&own, &PROFILES).unwrap();
     assert!(listing(&own).contains("cuda/finder.py=2 cupy-2 "), "{}", listing(&own));
 }
 
@@ -157,7 +161,7 @@ fn a_release_that_the_user_has_installed_since_stays_whole() {
     let [own, _] = killed(dir.path());
     uninstall(&own, &["cupy", "cupy-2.dist-info"]);
     install(&own, "cupy_cuda12x", "3", &["cupy/new.py"]);
-    restore(&own).unwrap();
+    restore(&own, &PROFILES).unwrap();
     assert_eq!(listing(&own), "cupy/new.py=3 cupy_cuda12x-3");
 }
 
@@ -167,9 +171,9 @@ fn recovery_in_a_copy_leaves_the_original_alone() {
     let [own, _] = killed(dir.path());
     duplicate(&dir.path().join("venv"), &dir.path().join("copy")).unwrap();
     let (copy, untouched) = (dir.path().join("copy/lib/python3/site-packages"), listing(&own));
-    restore(&copy).unwrap();
+    restore(&copy, &PROFILES).unwrap();
     assert_eq!((listing(&copy), listing(&own)), (BEFORE.to_owned(), untouched));
-    restore(&own).unwrap();
+    restore(&own, &PROFILES).unwrap();
     assert_eq!(listing(&own), BEFORE);
 }
 

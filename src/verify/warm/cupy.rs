@@ -15,7 +15,6 @@ use crate::bake::{Assembler, Module, Tally};
 use crate::sys::failure::{OnPath, Result};
 use crate::sys::pending::Pending;
 use crate::sys::pool::Room;
-use crate::verify::caches::Owner;
 use crate::verify::caches::cupy::Entry;
 
 /// What became of the entries that were not native.
@@ -38,9 +37,14 @@ pub(crate) struct PtxEntries {
 
 impl PtxEntries {
     /// `fresh` are the entries that a run on this GPU has just written.
-    pub(crate) fn find(dir: &Path, sm: Sm, fresh: &[PathBuf], profiles: &Profiles) -> Self {
+    pub(crate) fn find(
+        paths: Vec<PathBuf>,
+        sm: Sm,
+        fresh: &[PathBuf],
+        profiles: &Profiles,
+    ) -> Self {
         let mut found = Self::default();
-        for path in Owner::Cupy.entries(dir) {
+        for path in paths {
             match Entry::read(&path) {
                 Some(entry) => found.entries.extend(entry.ptx.map(|_| (path, entry))),
                 None => found.counts.of_unknown_form += 1,

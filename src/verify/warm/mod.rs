@@ -6,17 +6,16 @@ pub(crate) mod verdict;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use gpusetup_machine::Environment;
+use gpusetup_toolchain::Host;
 
 use crate::sys::failure::{Result, Status};
 use crate::sys::files;
 use crate::sys::invocation::Invocation;
 use crate::sys::process::{self, Ending};
-use crate::verify::caches::{Cache, Owner, driver};
-use crate::verify::{Method, Proof, Traces, Trap, Watch};
+use crate::verify::caches::{Cache, DRIVER_SWITCH, Owner, driver};
+use crate::verify::{Method, Proof, Traces, Trap, Watch, stdout_for};
 
 /// Allows the driver's JIT, and makes room in its cache for all that it compiles.
 pub(crate) fn variables() -> Vec<(&'static str, OsString)> {
@@ -26,18 +25,17 @@ pub(crate) fn variables() -> Vec<(&'static str, OsString)> {
 pub(crate) struct Runner<'a> {
     pub program: &'a Invocation,
     pub proof: &'a Proof,
-    pub env: &'a Environment,
     pub limit: Duration,
-    pub stdout: fn() -> Stdio,
+    pub keep_stdout_free: bool,
 }
 
 /// One run of the program.
-pub(crate) struct Run {
+pub(crate) struct Run<'a> {
     pub ending: Ending,
     pub time: Duration,
     pub watch: Watch,
-    /// The entries that each of [`Owner::ALL`] wrote, if it keeps a cache.
-    written: [Option<Vec<PathBuf>>; 3],
+    /// The entries that each library wrote, if it keeps a cache.
+    pub written: Vec<(Owner<'a>, Option<Vec<PathBuf>>)>,
     /// What the driver compiled.
     pub traces: Traces,
     /// Why the driver's cache will not have that for the next run.
@@ -45,48 +43,44 @@ pub(crate) struct Run {
 }
 
 impl Runner<'_> {
-    pub(crate) fn run(&self) -> Result<Run> {
-        let caches = Owner::ALL.map(|owner| Cache::of(owner, self.env));
-        let unusable = match &caches[Owner::Driver as usize].dir {
+    pub(crate) fn run<'a>(&self, Host { env, profiles, .. }: &'a Host) -> Result<Run<'a>> {
+        let caches: Vec<_> =
+            Owner::libraries(profiles).map(|owner| Cache::of(owner, env)).collect();
+        let drivers = Cache::of(Owner::Driver, env);
+        let unusable = match &drivers.dir {
             Some(dir) if files::is_writable(dir) => None,
             Some(dir) => Some(format!("its cache, {}, cannot be written to", dir.display())),
-            None => Some(format!("{} is set, or HOME is not", Owner::Driver.variables().1)),
+            None => Some(format!("{DRIVER_SWITCH} is set, or HOME is not")),
         };
         // Where the driver has no cache to show its work in, it gets one for this run.
         let trap = unusable.as_ref().map(|_| Trap::new(Method::WatchedCache)).transpose()?;
         let set = trap.as_ref().map_or_else(variables, Trap::env);
-        let (mut watch, start) = (Watch::new(&set, self.env), Instant::now());
+        let (mut watch, start) = (Watch::new(&set, env), Instant::now());
         let program = self.program.clone().envs(set);
-        let ending = process::supervise(&program, self.limit, (self.stdout)(), |pids| {
-            watch.look(pids, self.proof);
-        })?;
-        let (time, written) = (start.elapsed(), caches.each_ref().map(Cache::written));
-
-        let kept = written[Owner::Driver as usize].as_deref().unwrap_or_default();
-        let traces = trap.map_or_else(|| Traces::of_cache(kept), |trap| trap.traces());
+        let ending =
+            process::supervise(&program, self.limit, stdout_for(self.keep_stdout_free), |pids| {
+                watch.look(pids, self.proof);
+            })?;
+        let time = start.elapsed();
+        let written = caches.iter().map(|cache| (cache.owner, cache.written())).collect();
+        let kept = drivers.written().unwrap_or_default();
+        let traces = trap.map_or_else(|| Traces::of_cache(&kept), |trap| trap.traces());
         // All of it counts, since an earlier run may have had the same room.
-        let entries =
-            caches[Owner::Driver as usize].dir.iter().flat_map(|dir| Owner::Driver.entries(dir));
-        let size: u64 = entries.filter_map(|path| Some(path.metadata().ok()?.len())).sum();
-        let too_large = (size > driver::limit(self.env))
+        let size: u64 =
+            drivers.paths().iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let too_large = (size > driver::limit(env))
             .then(|| format!("its cache has {size} bytes, and {} allows fewer", driver::LIMIT));
         let not_kept = unusable.filter(|_| traces.caught > 0).or(too_large);
         Ok(Run { ending, time, watch, written, traces, not_kept })
     }
 }
 
-impl Run {
-    pub(crate) fn written(&self, owner: Owner) -> Option<&[PathBuf]> {
-        self.written[owner as usize].as_deref()
-    }
-
-    /// `None` if a library keeps no cache.
-    pub(crate) fn compiled(&self, owner: Owner) -> Option<usize> {
-        if owner == Owner::Driver {
-            Some(self.traces.caught)
-        } else {
-            self.written(owner).map(<[_]>::len)
-        }
+impl<'a> Run<'a> {
+    /// How many kernels or modules each has compiled; `None` for a library that keeps no cache.
+    pub(crate) fn compiled(&self) -> impl Iterator<Item = (Owner<'a>, Option<usize>)> {
+        let libraries =
+            self.written.iter().map(|(owner, new)| (*owner, new.as_ref().map(Vec::len)));
+        libraries.chain([(Owner::Driver, Some(self.traces.caught))])
     }
 
     /// Its own status, if it failed.

@@ -1,5 +1,6 @@
 //! What the runs of a program show: whether it is warm, and what it compiles every time.
 
+use gpusetup_machine::Environment;
 use serde::Serialize;
 
 use super::Run;
@@ -12,7 +13,7 @@ use crate::verify::{Lacking, Proof};
 /// Something that is compiled in every run.
 #[derive(Serialize)]
 pub(crate) struct Recurring {
-    by: Owner,
+    by: String,
     /// Whether it fails the command.
     pub is_error: bool,
     pub message: String,
@@ -29,9 +30,14 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     /// `runs` has one run, or two.
-    pub(crate) fn of(runs: &[Run], cupy: &Counts, lacking: &[Lacking], proof: &Proof) -> Self {
-        let has_compiled =
-            |run: &Run| Owner::ALL.iter().any(|&owner| run.compiled(owner) > Some(0));
+    pub(crate) fn of(
+        runs: &[Run],
+        cupy: &Counts,
+        lacking: &[Lacking],
+        proof: &Proof,
+        env: &Environment,
+    ) -> Self {
+        let has_compiled = |run: &Run| run.compiled().any(|(_, count)| count > Some(0));
         let used =
             |run: &Run| if has_compiled(run) { Some(true) } else { run.watch.used_gpu(proof) };
         let used_gpu = runs.iter().filter_map(used).max();
@@ -39,7 +45,10 @@ impl Verdict {
         let recurring = match runs.last().filter(|last| last.ending.succeeded()) {
             Some(last) => {
                 let is_repeat = runs.len() > 1;
-                by_libraries(last, is_repeat).chain(by_driver(last, is_repeat, cupy)).collect()
+                by_libraries(last, is_repeat, env)
+                    .into_iter()
+                    .chain(by_driver(last, is_repeat, cupy))
+                    .collect()
             }
             None => Vec::new(),
         };
@@ -56,27 +65,37 @@ impl Verdict {
     }
 }
 
-fn by_libraries(last: &Run, is_repeat: bool) -> impl Iterator<Item = Recurring> {
-    let compiling = [(Owner::Cupy, "/cupy/"), (Owner::Pycuda, "/pycuda/")].map(|(by, module)| {
-        let (what, is_error) = match last.compiled(by) {
-            None if last.watch.has_loaded(module) => {
-                (format!("everything, since {} is set", by.variables().1), true)
+fn by_libraries(last: &Run, is_repeat: bool, env: &Environment) -> Vec<Recurring> {
+    let mut all = Vec::new();
+    for (owner, compiled) in last.compiled() {
+        let Owner::Library(library, cache) = owner else { continue };
+        let mut add = |is_error, what: String| {
+            all.push(Recurring {
+                by: library.name.clone(),
+                is_error,
+                message: format!("{library} {what}"),
+            });
+        };
+        let is_used = last.watch.has_imported(owner);
+        match (compiled, owner.switched_off_by(env)) {
+            (None, Some(switch)) if is_used => {
+                add(true, format!("compiles everything, since {switch} is set"))
+            }
+            (None, None) if is_used => {
+                add(true, "compiles everything, since it has no folder for its cache".to_owned())
             }
             // No cache can keep these, so there is nothing to put right.
-            Some(kernels @ 1..) if is_repeat => {
+            (Some(kernels @ 1..), _) if is_repeat => {
                 let which = "those whose source changes, or that it does not read from its cache";
-                (format!("{}: {which}", count(kernels, "kernel")), false)
+                add(false, format!("compiles {}: {which}", count(kernels, "kernel")));
             }
-            _ => return None,
-        };
-        Some(Recurring { by, is_error, message: format!("{} compiles {what}", by.name()) })
-    });
-    let looking_up =
-        (last.watch.has_loaded("/pycuda/") && last.watch.has_loaded("/nvcc")).then(|| {
-            let message = "PyCUDA starts nvcc, even to look up a kernel in its cache".to_owned();
-            Recurring { by: Owner::Pycuda, is_error: false, message }
-        });
-    compiling.into_iter().chain([looking_up]).flatten()
+            _ => {}
+        }
+        if cache.lookup_runs_nvcc && is_used && last.watch.has_loaded("/nvcc") {
+            add(false, "starts nvcc, even to look up a kernel in its cache".to_owned());
+        }
+    }
+    all
 }
 
 fn by_driver(last: &Run, is_repeat: bool, cupy: &Counts) -> Option<Recurring> {
@@ -87,5 +106,5 @@ fn by_driver(last: &Run, is_repeat: bool, cupy: &Counts) -> Option<Recurring> {
         _ => "the code changes from run to run".to_owned(),
     };
     let message = format!("the program still needs the driver's JIT: {why}");
-    Some(Recurring { by: Owner::Driver, is_error: true, message })
+    Some(Recurring { by: Owner::Driver.id().to_owned(), is_error: true, message })
 }

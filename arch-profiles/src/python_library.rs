@@ -1,0 +1,152 @@
+//! What holds for every release of a Python GPU library.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+
+use crate::{Profiles, Template, Version};
+
+/// A Python library that `doctor` judges and, if it has a check, that gpusetup installs.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PythonLibrary {
+    /// Its name on the command line and in JSON.
+    pub name: String,
+    title: Option<String>,
+    #[serde(default)]
+    distributions: Vec<String>,
+    import: Option<String>,
+    pub(crate) check: Option<String>,
+    /// The text of the script that checks it on the GPU.
+    #[serde(skip)]
+    pub script: Option<String>,
+    /// The compiled modules that a whole build has.
+    #[serde(default)]
+    pub modules: Vec<String>,
+    /// Those that also hold kernels, which make a build one for certain GPUs.
+    #[serde(default)]
+    pub device_modules: Vec<String>,
+    /// Whether a build for the GPU has device code, or links CUDA, in this very package.
+    #[serde(default)]
+    pub needs_device_code: bool,
+    /// Parts of the paths of files that it loads only on request.
+    #[serde(default)]
+    pub optional_files: Vec<String>,
+    /// The first release whose wheels work with NumPy 2.
+    pub numpy_2_from: Option<Version>,
+    /// What it compiles while programs run.
+    pub at_run_time: Option<String>,
+    /// What a build from source needs.
+    #[serde(default)]
+    pub build: BuildNeeds,
+    /// The variables that programs which use it must have.
+    #[serde(default)]
+    pub exports: BTreeMap<String, Template>,
+    /// Where it keeps what it compiles.
+    pub cache: Option<KernelCache>,
+}
+
+/// What a library's build needs of the system.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BuildNeeds {
+    /// The files that it includes, such as `cufft.h`.
+    pub headers: Vec<String>,
+    /// The libraries that it links, such as `cufft`.
+    pub libraries: Vec<String>,
+    /// The variables that tell it the target.
+    pub variables: BTreeMap<String, Template>,
+}
+
+/// The folder in which a library keeps the kernels that it compiles while programs run.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KernelCache {
+    /// The variable that moves it.
+    pub variable: String,
+    /// Its usual place, if that is under the user's home.
+    pub in_home: Option<String>,
+    /// Its usual place, if that is under the user's cache folder.
+    pub in_user_cache: Option<String>,
+    /// The variable that turns it off.
+    pub switch: Option<String>,
+    /// Whether that does so even with the value `0`.
+    #[serde(default)]
+    pub zero_is_off_too: bool,
+    /// The endings of the files that hold code.
+    pub endings: Vec<String>,
+    /// Whether its entries have the form of CuPy's, whose PTX can be replaced by native code.
+    #[serde(default)]
+    pub may_hold_ptx: bool,
+    /// Whether the library starts nvcc even to look up a kernel.
+    #[serde(default)]
+    pub lookup_runs_nvcc: bool,
+    /// What makes its entries useless.
+    pub stale_with: String,
+}
+
+impl PythonLibrary {
+    /// The distribution that a build from source makes.
+    pub fn distribution(&self) -> &str {
+        self.distributions.first().unwrap_or(&self.name)
+    }
+
+    /// Whether a distribution, named as pip compares it, is one of its builds.
+    pub fn owns(&self, distribution: &str) -> bool {
+        let distribution = normal_name(distribution);
+        let is_named = |pattern: &str| {
+            let pattern = normal_name(pattern);
+            pattern
+                .strip_suffix('*')
+                .map_or(distribution == pattern, |start| distribution.starts_with(start))
+        };
+        is_named(self.distribution()) || self.distributions.iter().any(|pattern| is_named(pattern))
+    }
+
+    /// The module whose import loads its machine code and what that depends on.
+    pub fn import(&self) -> &str {
+        self.import.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Its folder in `site-packages`.
+    pub fn folder(&self) -> &str {
+        self.import().split('.').next().unwrap_or_default()
+    }
+
+    /// Whether a build of it is for certain GPUs.
+    pub fn has_kernels(&self) -> bool {
+        !self.device_modules.is_empty()
+    }
+}
+
+/// Its name for people.
+impl fmt::Display for PythonLibrary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.title.as_ref().unwrap_or(&self.name))
+    }
+}
+
+fn normal_name(name: &str) -> String {
+    name.to_lowercase().replace(['_', '.'], "-")
+}
+
+impl Profiles {
+    /// The libraries that gpusetup installs and verifies, in order of name.
+    pub fn installable(&self) -> Vec<&PythonLibrary> {
+        let mut all: Vec<_> =
+            self.python_libraries.iter().filter(|library| library.script.is_some()).collect();
+        all.sort_by_key(|library| &library.name);
+        all
+    }
+
+    /// The one of those with this name, in any letter case.
+    pub fn installable_named(&self, name: &str) -> Option<&PythonLibrary> {
+        self.installable().into_iter().find(|library| library.name == name.to_lowercase())
+    }
+
+    /// The library that a distribution is a build of.
+    pub fn library_owning(&self, distribution: &str) -> Option<&PythonLibrary> {
+        self.python_libraries.iter().find(|library| library.owns(distribution))
+    }
+}

@@ -1,0 +1,144 @@
+//! Builds the container image.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use gpusetup_profiles::Sm;
+use serde::Serialize;
+
+use super::{Base, Engine, Extras, files};
+use crate::plan::{Effect, Stage, Step};
+use crate::sys::invocation::Invocation;
+
+/// The arguments for proxies are the only ones that every builder keeps out of its cache and of an
+/// image's history, and JetPack 4's has no `--secret`. Nothing in the build uses this one.
+const SECRET_ARGUMENT: &str = "ftp_proxy";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Variant {
+    /// The array libraries, SciPy, pandas, scikit-learn, Numba, ONNX, OpenCV and JupyterLab
+    Full,
+    /// NumPy, CuPy, PyCUDA and the array crate alone
+    Small,
+}
+
+impl Variant {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Full => "full",
+            Self::Small => "small",
+        }
+    }
+
+    fn minutes(self) -> u32 {
+        match self {
+            Self::Full => 60,
+            Self::Small => 30,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Platform {
+    #[value(name = "linux/arm64")]
+    Arm64,
+    #[value(name = "linux/amd64")]
+    Amd64,
+}
+
+impl Platform {
+    pub(crate) const HERE: Self =
+        if cfg!(target_arch = "aarch64") { Self::Arm64 } else { Self::Amd64 };
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Arm64 => "linux/arm64",
+            Self::Amd64 => "linux/amd64",
+        }
+    }
+
+    pub(crate) fn cpu(self) -> &'static str {
+        match self {
+            Self::Arm64 => "aarch64",
+            Self::Amd64 => "x86_64",
+        }
+    }
+}
+
+pub(crate) struct ImageBuild {
+    pub base: Base,
+    pub engine: Engine,
+    pub variant: Variant,
+    pub platform: Platform,
+    pub tag: String,
+    /// The gpusetup that goes into the image.
+    pub binary: PathBuf,
+    /// A build of the array crate, if it is not to be built in the image.
+    pub array: Option<PathBuf>,
+    pub extras: Extras,
+    pub context: PathBuf,
+}
+
+impl ImageBuild {
+    pub(crate) fn stages(&self) -> [Stage<'_>; 2] {
+        let (context, extra) = (&self.context, self.context.join("extra"));
+        let copy = |from: &PathBuf, to: &PathBuf| {
+            Step::run(Invocation::new("cp").arg("-RH").arg(from).arg(to))
+        };
+        let mut gather = vec![
+            Step::fresh_dir(
+                context,
+                if self.array.is_some() { &["extra"] } else { &["extra", "array"] },
+            ),
+            Step::own(format!("Write the Dockerfile into {}", context.display()), || {
+                files::unpack(context)
+            }),
+            Step::run(Invocation::new("install").arg(&self.binary).arg(context.join("gpusetup"))),
+        ];
+        gather.extend(self.array.iter().map(|built| copy(built, &context.join("array"))));
+        gather.extend(self.extras.wheels.iter().map(|wheel| copy(wheel, &extra)));
+        let (lines, hidden) = self.extras.without_secrets();
+        gather.extend(
+            (!lines.is_empty()).then(|| Step::write_lines(extra.join("requirements.txt"), &lines)),
+        );
+
+        let Base { image, jetpack, sms, .. } = &self.base;
+        let arguments = [
+            Some(format!("BASE={image}")),
+            jetpack.as_ref().map(|jetpack| format!("JETPACK={jetpack}")),
+            Some(format!("SMS={}", Sm::join(sms.iter().copied(), ","))),
+            Some(format!("VARIANT={}", self.variant.name())),
+            (!self.extras.requirements.is_empty()).then(|| "EXTRAS=1".to_owned()),
+            self.engine.mounts(&self.base).map(|mounts| format!("HOST_MOUNTS={mounts}")),
+            hidden.as_ref().map(|_| SECRET_ARGUMENT.to_owned()),
+        ];
+        // JetPack 4's Docker takes this option only in its experimental mode.
+        let platform = (self.platform != Platform::HERE)
+            .then(|| format!("--platform={}", self.platform.name()));
+        let build = (self.engine.build(&self.base).args(platform))
+            .args(
+                arguments
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|argument| ["--build-arg".to_owned(), argument]),
+            )
+            .envs(hidden.map(|lines| (SECRET_ARGUMENT, lines)))
+            .args(["--tag", &self.tag])
+            .arg(context);
+        let extras = self.extras.requirements.join(" ");
+        let extras = if extras.is_empty() { extras } else { format!(", and {extras}") };
+        let building = Stage::new(
+            format!("Building {}", self.tag),
+            [Step::run(build), Step::remove_dir(context)],
+        )
+        .does(Effect::Fetch, format!("{image} from its registry"))
+        .does(
+            Effect::Fetch,
+            format!("the image's packages from the base's apt sources and from PyPI{extras}"),
+        )
+        .does(Effect::Build, format!("the {} image {}", self.variant.name(), self.tag))
+        .takes(Some(self.variant.minutes()));
+        [Stage::new("Gathering the context", gather), building]
+    }
+}

@@ -1,0 +1,57 @@
+//! The build of a Python library: a wheel from source, in a folder that installs offline.
+
+use std::path::Path;
+
+use gpusetup_profiles::PythonLibrary;
+
+use super::pipeline::{Built, Job, Made, Pipeline, Report};
+use crate::ops::python_work::PythonWork;
+use crate::ops::{Context, Outcome};
+use crate::plan::{Effect, Stage, Step};
+use crate::products;
+use crate::python::WheelBuild;
+use crate::sys::failure::Result;
+
+pub(super) fn build<'a>(
+    library: &'a PythonLibrary,
+    pipeline: &Pipeline<'_, 'a>,
+) -> Result<Outcome<Report<'a>>> {
+    let python = PythonWork::new(library, pipeline.options.ptx, pipeline.work, pipeline.cx)?;
+    let selection = python.select(None, &[], true)?;
+    let wheel = python.build(&selection)?;
+    pipeline.check_out(Some(&python.setup.cache), [])?;
+    let collect = Step::own("Check the wheels by their hashes", || {
+        let bundle = wheel.open()?;
+        Ok(Made {
+            built: Built::Wheel(library),
+            review: None,
+            products: Some((bundle.products()?, bundle.manifest)),
+        })
+    });
+    pipeline.run(Job {
+        targets: wheel.targets(),
+        board: python.board(),
+        preview: python.preview(&selection),
+        prepare: python.stages(&wheel, &selection)?,
+        build: Stage::new("Collecting the wheels", []).then(collect),
+    })
+}
+
+/// The stage with which an install keeps the wheel that it builds in `out` too.
+pub(in crate::ops) fn keep_wheel<'s>(
+    wheel: &'s WheelBuild,
+    out: &Path,
+    python: &PythonWork,
+    cx: &'s Context,
+) -> Result<Stage<'s>> {
+    let out = super::place_of(out)?;
+    products::check_outside(&out, &python.setup.cache)?;
+    products::check_replaceable(&out, &python.library.name, [""; 0])?;
+    let what = format!("the wheel and what it needs to {}", out.display());
+    let title = format!("Putting the wheel in {}", out.display());
+    let publish = Step::own(format!("Copy {what}"), move || {
+        let (mut bundle, _out) = (wheel.open()?, cx.lock(&out)?);
+        products::publish(&out, &bundle.products()?, &mut bundle.manifest)
+    });
+    Ok(Stage::new(title, [publish]).does(Effect::Write, what))
+}

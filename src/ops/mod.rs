@@ -1,0 +1,112 @@
+//! The commands. Each is one function from plain options to a report, and none prints.
+
+mod assembling;
+pub(crate) mod bake;
+pub(crate) mod build;
+pub(crate) mod doctor;
+pub(crate) mod explain;
+pub(crate) mod flags;
+pub(crate) mod image;
+pub(crate) mod inspect;
+pub(crate) mod install;
+mod python_work;
+pub(crate) mod sudo;
+mod target;
+pub(crate) mod verify;
+pub(crate) mod warm;
+mod work;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use gpusetup_toolchain::{Choice, Host};
+pub(crate) use python_work::{Package, Way};
+use serde::Serialize;
+pub(crate) use target::TargetOptions;
+pub(crate) use work::{RunOptions, WorkOptions};
+
+use crate::bake::Tally;
+use crate::doctor::KnownBoard;
+use crate::image::ImageBuild;
+use crate::plan::{Executor, Plan, Progress};
+use crate::products::BuiltTarget;
+use crate::python::{PythonSetup, Selection};
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::{Lock, Log};
+
+/// What a command has at hand.
+pub(crate) struct Context<'a> {
+    pub host: &'a Host,
+    pub on_event: &'a dyn Fn(Event),
+    /// Whether a user's command must leave stdout to the report.
+    pub keep_stdout_free: bool,
+}
+
+/// What a person who watches wants to know before the report.
+#[derive(Clone, Copy)]
+pub(crate) enum Event<'a> {
+    Note(&'a str),
+    /// A Python package is about to be read, which may be slow.
+    Reading(&'a str),
+    ChoseCompilers(&'a [Choice]),
+    ChoseRelease(&'a PythonSetup, &'a Selection<'a>, Way<'a>),
+    ChoseImage(&'a ImageBuild),
+    Work(Progress<'a>),
+    Assembling(&'a Tally),
+}
+
+/// The report of a command that has `--dry-run`.
+pub(crate) enum Outcome<R> {
+    Planned(Box<Preview>),
+    Done(R),
+}
+
+/// A plan, with the choices that led to it.
+#[derive(Default, Serialize)]
+pub(crate) struct Preview {
+    #[serde(skip)]
+    pub plan: Plan,
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    targets: Option<Vec<BuiltTarget>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    package: Option<Package>,
+    #[serde(flatten)]
+    image: Option<image::Image>,
+}
+
+impl<R> From<Preview> for Outcome<R> {
+    fn from(preview: Preview) -> Self {
+        Self::Planned(preview.into())
+    }
+}
+
+impl<'a> Context<'a> {
+    fn tell(&self, event: Event) {
+        (self.on_event)(event);
+    }
+
+    fn note(&self, text: &str) {
+        self.tell(Event::Note(text));
+    }
+
+    fn lock(&self, dir: &Path) -> Result<Lock> {
+        Lock::acquire(dir, || self.tell(Event::Work(Progress::Waiting)))
+    }
+
+    /// A command that fails in it gets what `explain` makes of its output, for that board.
+    fn executor(&self, board: KnownBoard) -> Result<Executor<'a>> {
+        let Self { host, on_event, .. } = *self;
+        let explain = move |output: &mut dyn Read| {
+            let findings =
+                crate::doctor::explain(output, &board, &host.profiles).unwrap_or_default();
+            findings.iter().map(|finding| format!("{}\n{}", finding.message, finding.fix)).collect()
+        };
+        let log = Log::start(&host.cache()?.join("logs"))?;
+        Ok(Executor::new(log, move |progress| on_event(Event::Work(progress)), explain))
+    }
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).on_path("use", path)
+}

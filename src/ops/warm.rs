@@ -1,0 +1,132 @@
+//! `gpusetup warm`: fill a program's kernel caches, make them native, and see what is left.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::verify::TIME_LIMIT;
+use super::{Context, Event, Outcome, Preview, RunOptions, assembling};
+use crate::plan::{Action, Effect, Outline};
+use crate::sys::failure::{Failure, Result};
+use crate::sys::interrupt;
+use crate::sys::invocation::Invocation;
+use crate::verify::caches::{Cache, Owner};
+use crate::verify::warm::cupy::{Counts, PtxEntries};
+use crate::verify::warm::input::Input;
+use crate::verify::warm::verdict::Verdict;
+use crate::verify::warm::{self, Run, Runner};
+use crate::verify::{Lacking, Proof, blame};
+
+pub(crate) struct Options {
+    pub program: Invocation,
+    pub timeout: Duration,
+    pub twice: bool,
+    pub ptxas: Option<PathBuf>,
+    pub run: RunOptions,
+}
+
+pub(crate) struct Report<'a> {
+    pub runs: Vec<Run<'a>>,
+    /// What became of the PTX in the libraries' caches.
+    pub ptx: Counts,
+    pub was_restored: bool,
+    pub proof: Proof,
+    /// Each cache that holds something, with the number of its entries.
+    pub caches: Vec<(Owner<'a>, PathBuf, usize)>,
+    pub verdict: Verdict,
+    pub lacking: Vec<Lacking>,
+}
+
+pub(crate) fn warm<'a>(options: &Options, cx: &Context<'a>) -> Result<Outcome<Report<'a>>> {
+    if options.run.dry_run {
+        return Ok(preview(options).into());
+    }
+    let (host, _signals) = (cx.host, interrupt::defer());
+    let input = options.twice.then(Input::mark).transpose()?;
+    let proof = Proof::establish(TIME_LIMIT)?.by_watched_cache(TIME_LIMIT)?;
+    // A wrong --ptxas is refused before the long first run.
+    assembling::chooser(options.ptxas.as_deref(), options.run, host)?;
+    let runner = Runner {
+        program: &options.program,
+        proof: &proof,
+        limit: options.timeout,
+        keep_stdout_free: cx.keep_stdout_free,
+    };
+
+    cx.note("Running it, to fill the caches");
+    let (mut runs, mut entries) = (vec![runner.run(host)?], PtxEntries::default());
+    if runs[0].ending.succeeded() {
+        entries = assemble(&runs[0], &proof, options, cx)?;
+        if let Some(input) = input {
+            input.rewind()?;
+            cx.note("Running it again, to see what it still compiles");
+            runs.push(runner.run(host)?);
+        }
+    }
+    let was_restored =
+        entries.counts.assembled > 0 && runs.last().is_some_and(|last| last.failure().is_some());
+    if was_restored {
+        entries.restore()?;
+    }
+    let caches = Owner::all(&host.profiles).filter_map(|owner| {
+        let dir = Cache::of(owner, &host.env).dir?;
+        let entries = owner.entries(&dir).len();
+        (entries > 0).then_some((owner, dir, entries))
+    });
+    let (first, ptx) = (&runs[0], entries.counts);
+    let lacking = blame(&first.watch, &first.traces, first.ending, &proof, &host.profiles);
+    let verdict = Verdict::of(&runs, &ptx, &lacking, &proof, &host.env);
+    Ok(Outcome::Done(Report {
+        runs,
+        ptx,
+        was_restored,
+        proof,
+        caches: caches.collect(),
+        verdict,
+        lacking,
+    }))
+}
+
+fn preview(Options { program, twice, .. }: &Options) -> Preview {
+    let run = |why| {
+        let command = Action::Command(program.clone().envs(warm::variables()));
+        Outline::of(Effect::Run, format!("{program}, {why}"), None, command)
+    };
+    let what =
+        "native code from the PTX in the libraries' caches, with a fetched ptxas if none here fits";
+    let assemble = Outline::of(
+        Effect::Build,
+        what.to_owned(),
+        Some(1),
+        Action::Own(format!("Assemble {what}")),
+    );
+    let mut preview = Preview::default();
+    preview.plan.stages = vec![run("to fill its caches"), assemble];
+    preview.plan.stages.extend(twice.then(|| run("again, to see what it still compiles")));
+    preview
+}
+
+fn assemble(first: &Run, proof: &Proof, options: &Options, cx: &Context) -> Result<PtxEntries> {
+    let (host, target) = (cx.host, proof.target());
+    let (mut paths, mut fresh) = (Vec::new(), Vec::new());
+    for (owner, written) in first.written.iter().filter(|(owner, _)| owner.may_hold_ptx()) {
+        paths.extend(Cache::of(*owner, &host.env).paths());
+        fresh.extend(written.iter().flatten().cloned());
+    }
+    let mut entries = PtxEntries::find(paths, target.sm, &fresh, &host.profiles);
+    let versions = entries.versions();
+    if versions.is_empty() {
+        return Ok(entries);
+    }
+    let chooser = assembling::chooser(options.ptxas.as_deref(), options.run, host)?;
+    let choices = [chooser.choose_to_read(target, &versions).map_err(|mut refusal| {
+        // There is no --any-driver here: the code is for this very driver.
+        refusal.hints.retain(|hint| !hint.contains("--any-driver"));
+        Failure::from(refusal).hint("the caches are filled, but one still holds PTX")
+    })?];
+    cx.tell(Event::ChoseCompilers(&choices));
+    let mut assembler = assembling::prepare(&choices, cx)?;
+    let (with, room) =
+        ((&choices[0].compiler, choices[0].target.sm), assembling::room(options.run, host));
+    entries.assemble(with, &mut assembler, room, |tally| cx.tell(Event::Assembling(tally)))?;
+    Ok(entries)
+}

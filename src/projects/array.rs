@@ -1,0 +1,86 @@
+//! Builds gpusetup-array and its smoke program, from the source that `build.rs` packs into this one.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gpusetup_toolchain::{Choice, Host, Target, variable};
+
+use super::cargo::Rust;
+use super::spelling;
+use crate::plan::Step;
+use crate::products::{CRATE, Product, SMOKE};
+use crate::sys::failure::{OnPath, Result};
+use crate::sys::files;
+use crate::sys::invocation::Invocation;
+
+/// Above the largest rustc process of this build.
+pub(crate) const MEMORY_PER_JOB: u64 = 600 << 20;
+const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/array_source.rs"));
+
+pub(crate) struct ArrayBuild<'a> {
+    pub choices: &'a [Choice],
+    pub rust: &'a Rust,
+    pub ptx: bool,
+    pub offline: bool,
+    pub jobs: usize,
+    /// Where it is built. All targets share it, so a new SM rebuilds only the crate itself.
+    pub work: PathBuf,
+}
+
+impl ArrayBuild<'_> {
+    pub(crate) fn steps(&self, host: &Host) -> Result<[Step<'static>; 2]> {
+        let (source, (build, target)) = (self.work.join(CRATE), self.rust.build());
+        let cargo = Invocation::new(&self.rust.cargo)
+            .args([build, "--release", "--example", SMOKE, "--color", "never"])
+            .args(self.offline.then_some("--offline"))
+            .args(["--jobs", &self.jobs.to_string(), "--target", &target])
+            .arg("--manifest-path")
+            .arg(source.join("Cargo.toml"))
+            .arg("--target-dir")
+            .arg(self.work.join("target"))
+            .envs(self.variables())
+            .envs(spelling::own_folders(host)?)
+            .envs((!self.ptx).then_some((variable::PTX, "0")))
+            // It would leave the kernels out.
+            .envs([("DOCS_RS", "")]);
+        let description = format!("Unpack the crate into {}", source.display());
+        Ok([Step::own(description, move || unpack(&source)), Step::run(cargo)])
+    }
+
+    /// The variables with which a build script comes to the same choices.
+    pub(crate) fn variables(&self) -> Vec<(&'static str, OsString)> {
+        let targets: Vec<_> = self.choices.iter().map(|choice| choice.target.clone()).collect();
+        let mut variables =
+            Vec::from(Target::variables(&targets).map(|(name, value)| (name, value.into())));
+        variables.extend(self.ptx.then(|| (variable::PTX, "1".into())));
+        variables.extend(spelling::naming_nvcc(self.choices));
+        variables
+    }
+
+    /// The smoke program, then the crate's files as cargo left them.
+    pub(crate) fn products(&self) -> Result<Vec<Product>> {
+        let examples = self.work.join("target").join(&self.rust.target).join("release/examples");
+        let read = |name: String| {
+            let is_program = name == SMOKE;
+            let path = if is_program { &examples } else { &self.work }.join(&name);
+            Ok(Product { content: fs::read(&path).on_path("read", &path)?, is_program, name })
+        };
+        product_names().map(read).collect()
+    }
+}
+
+pub(crate) fn product_names() -> impl Iterator<Item = String> {
+    [SMOKE.to_owned()].into_iter().chain(FILES.iter().map(|(name, _)| format!("{CRATE}/{name}")))
+}
+
+/// Makes `dir`, a folder of gpusetup's own, hold just the source. A file that is right already
+/// keeps its time, so that cargo has nothing to redo.
+fn unpack(dir: &Path) -> Result<()> {
+    for path in files::all_under(dir) {
+        if !FILES.iter().any(|(name, _)| dir.join(name) == path) {
+            fs::remove_file(&path).on_path("remove", &path)?;
+        }
+    }
+    FILES.iter().try_for_each(|(name, content)| files::update(&dir.join(name), content))
+}
