@@ -18,6 +18,7 @@ pub(super) static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
 pub(super) struct Catalogue {
     pub ignore: String,
     pub status_pattern: String,
+    pub libraries: Vec<String>,
     pub clues: BTreeMap<String, Vec<String>>,
     pub pytorch: Vec<PyTorchBuild>,
     pub providers: BTreeMap<String, String>,

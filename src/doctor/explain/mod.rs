@@ -105,11 +105,10 @@ fn pattern_of((row, is_weak): (&Row, bool)) -> Pattern {
 
 /// A log may mention many libraries. If the failing line names some, the advice is for those.
 fn subject(line: &str, revealed: &Variables) -> Variables {
-    const LIBRARIES: [&str; 5] = ["torch", "cupy", "jax", "tensorflow", "opencv"];
-    let line = line.to_lowercase();
+    let (line, libraries) = (line.to_lowercase(), &CATALOGUE.libraries);
     let mut variables = revealed.clone();
-    if LIBRARIES.iter().any(|name| line.contains(name)) {
-        variables.retain(|name, _| !LIBRARIES.contains(&name.as_str()) || line.contains(name));
+    if libraries.iter().any(|name| line.contains(name)) {
+        variables.retain(|name, _| !libraries.contains(name) || line.contains(name));
     }
     variables
 }

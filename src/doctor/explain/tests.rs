@@ -68,7 +68,7 @@ fn the_way_a_log_was_saved_changes_nothing() {
         format!("\u{feff}{log}").into_bytes(),
         utf16("\u{feff}", u16::to_le_bytes),
         utf16("\u{feff}", u16::to_be_bytes),
-        utf16("", u16::to_le_bytes),
+        each_line(|line| format!("\x1b]0;a title with no end\n{line}\n")),
     ];
     for (index, form) in forms.iter().enumerate() {
         assert!(described(form) == expected, "form {index}");

@@ -2,41 +2,31 @@
 
 use std::io::{self, Read};
 
+use anstream::adapter::StripBytes;
+use encoding_rs_io::DecodeReaderBytes;
+
 const BLOCK: u64 = 1 << 20;
 /// The end of a block comes again at the start of the next, so that no message is cut in two.
 const OVERLAP: usize = 4 << 10;
 const ESCAPE: u8 = 0x1b;
 
-/// Where we are in a terminal's escape sequence, which may span blocks.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Escape {
-    Outside,
-    Begun,
-    Control,
-}
-
-type Unit = fn([u8; 2]) -> u16;
-
 /// Calls `visit` with each block, and with how much of it is final: a match that ends later is
 /// seen again, whole, in the next block.
 pub(super) fn for_each_block(
-    mut log: impl Read,
+    log: impl Read,
     mut visit: impl FnMut(&[u8], usize),
 ) -> io::Result<()> {
-    let (mut raw, mut text) = (Vec::new(), Vec::new());
-    let (mut utf16, mut escape) = (None, Escape::Outside);
+    // PowerShell and Notepad save UTF-16. With no byte-order mark, the bytes pass as they are.
+    let mut log = DecodeReaderBytes::new(log);
+    let (mut raw, mut text, mut escapes) = (Vec::new(), Vec::new(), StripBytes::new());
     loop {
         raw.clear();
         let is_last = (log.by_ref().take(BLOCK).read_to_end(&mut raw)? as u64) < BLOCK;
-        if let Some(unit) = *utf16.get_or_insert_with(|| utf16_unit(&raw)) {
-            raw = from_utf16(&raw, unit);
-        }
-        let kept = text.len();
-        escape = strip_escapes(&raw, escape, &mut text);
         // A progress bar redraws its line after a carriage return.
-        for byte in &mut text[kept..] {
+        for byte in &mut raw {
             *byte = if matches!(*byte, b'\r' | 0) { b'\n' } else { *byte };
         }
+        append_plain(&raw, &mut escapes, &mut text);
         if is_last {
             visit(&text, text.len());
             return Ok(());
@@ -46,43 +36,17 @@ pub(super) fn for_each_block(
     }
 }
 
-/// PowerShell and Notepad save UTF-16, with or without a mark. Its ASCII has a zero in each unit.
-fn utf16_unit(start: &[u8]) -> Option<Unit> {
-    let units = start[..start.len().min(4096)].as_chunks::<2>().0;
-    let mostly = |high: usize| {
-        2 * units.iter().filter(|unit| unit[high] == 0 && unit[1 - high] != 0).count() > units.len()
-    };
-    if start.starts_with(b"\xff\xfe") || mostly(1) {
-        Some(u16::from_le_bytes)
-    } else if start.starts_with(b"\xfe\xff") || mostly(0) {
-        Some(u16::from_be_bytes)
-    } else {
-        None
+/// Leaves out a terminal's escape sequences, which may span blocks.
+fn append_plain(raw: &[u8], escapes: &mut StripBytes, text: &mut Vec<u8>) {
+    if *escapes == StripBytes::new() && memchr::memchr(ESCAPE, raw).is_none() {
+        return text.extend_from_slice(raw);
     }
-}
-
-fn from_utf16(raw: &[u8], unit: Unit) -> Vec<u8> {
-    let units: Vec<_> = raw.as_chunks().0.iter().map(|bytes| unit(*bytes)).collect();
-    if units.iter().fold(0, |all, unit| all | unit) < 0x80 {
-        return units.into_iter().map(|unit| unit as u8).collect();
+    for (index, line) in raw.split(|&byte| byte == b'\n').enumerate() {
+        // A sequence that is never closed would swallow the rest of the log.
+        if index > 0 {
+            *escapes = StripBytes::new();
+            text.push(b'\n');
+        }
+        escapes.strip_next(line).for_each(|plain| text.extend_from_slice(plain));
     }
-    String::from_utf16_lossy(&units).into_bytes()
-}
-
-fn strip_escapes(mut raw: &[u8], mut escape: Escape, text: &mut Vec<u8>) -> Escape {
-    while let Some((&byte, rest)) = raw.split_first() {
-        (escape, raw) = match (escape, byte) {
-            (_, ESCAPE) => (Escape::Begun, rest),
-            (Escape::Begun, b'[' | b'(') | (Escape::Control, 0x20..=0x3f) => {
-                (Escape::Control, rest)
-            }
-            (Escape::Begun | Escape::Control, 0x40..=0x7e) => (Escape::Outside, rest),
-            _ => {
-                let (plain, rest) = raw.split_at(memchr::memchr(ESCAPE, raw).unwrap_or(raw.len()));
-                text.extend_from_slice(plain);
-                (Escape::Outside, rest)
-            }
-        };
-    }
-    escape
 }
