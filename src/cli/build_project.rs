@@ -133,7 +133,7 @@ impl Request<'_> {
         plan::carry_out(&Plan { stages: vec![build] }, &mut log, &setting, worker)?;
 
         let artifacts = project::artifacts(&log.artifacts);
-        let paths = artifacts.iter().map(|artifact| &artifact.path);
+        let paths = artifacts.iter();
         let destinations = self.work.destinations(host, &machine)?;
         let review = Review::of(paths, &destinations, &self.work.gate, &host.profiles);
         interrupt::check()?;
@@ -251,11 +251,11 @@ impl Request<'_> {
     /// Copies the products to `--out`. Only gpusetup's own program is then run unasked.
     fn publish(
         &self,
-        artifacts: &[project::Artifact],
+        artifacts: &[PathBuf],
         manifest: &mut Manifest,
         answer: &Answer,
     ) -> Result<Verification> {
-        let paths: Vec<_> = artifacts.iter().map(|artifact| artifact.path.as_path()).collect();
+        let paths: Vec<_> = artifacts.iter().map(PathBuf::as_path).collect();
         let (products, _) = products::lay_out(&paths, &self.out)?;
         let is_ours = matches!(self.source, Source::Candle);
         if !is_ours {

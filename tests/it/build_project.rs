@@ -14,15 +14,17 @@ case $1 in
     -vV) printf 'cargo 1.95.0\nhost: %s\n' "$TRIPLE" ;;
     tree) echo resolved > Cargo.lock; printf '%s\n' 'app v0.1.0 (/my app)|' "$TREE" ;;
     metadata) case $* in
-        *--no-deps*) printf '{"workspace_root":"%s","target_directory":"t"}' "$PWD" ;;
+        *--no-deps*) printf '{"version":1,"packages":[],"workspace_members":[],"workspace_root":"%s","target_directory":"t"}' "$PWD" ;;
         *) cat "$HOME/metadata.json" ;;
     esac ;;
     build)
         echo "$*; cudarc $CUDARC_CUDA_VERSION, candle $CUDA_COMPUTE_CAP, $GPUSETUP_ARCH, ${NVCC##*/}" > "$HOME/built"
         cp "$HOME/${PRODUCT:-native}" app
         for id in registry+https://x path+file:///app; do
-            printf '{"reason":"compiler-artifact","package_id":"%s","target":{"crate_types":["bin"]},"filenames":[],"executable":"%s"}\n' \
-                $id "$PWD/${id##*/}"
+            printf '{"reason":"compiler-artifact","package_id":"%s","features":[],"fresh":false,%s,%s,"filenames":[],"executable":"%s"}\n' $id \
+                '"target":{"name":"app","kind":["bin"],"crate_types":["bin"],"src_path":"main.rs"}' \
+                '"profile":{"opt_level":"3","debug_assertions":false,"overflow_checks":false,"test":false}' \
+                "$PWD/${id##*/}"
         done
         eval "$AFTER_BUILD"
 esac"#;
@@ -53,9 +55,16 @@ fn candle_project(tree: &str) -> Sandbox {
             sandbox.write(&file, old.collect::<Vec<_>>().join("\n") + "\n");
         }
         let manifest = sandbox.path(&format!("registry/{name}/Cargo.toml"));
-        serde_json::json!({ "name": name, "version": "0.11.1", "manifest_path": manifest })
+        serde_json::json!({
+            "name": name, "id": name, "version": "0.11.1", "manifest_path": manifest,
+            "dependencies": [], "targets": [], "features": {},
+        })
     });
-    sandbox.write("home/metadata.json", serde_json::json!({ "packages": packages }).to_string());
+    let metadata = serde_json::json!({
+        "version": 1, "packages": packages,
+        "workspace_members": [], "workspace_root": ".", "target_directory": "t",
+    });
+    sandbox.write("home/metadata.json", metadata.to_string());
     sandbox
 }
 

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
-
 use super::{Cargo, answer};
 use crate::sys::failure::{Failure, Result};
 
@@ -70,21 +68,6 @@ impl Cargo {
 
     /// The folder that cargo reads each of these crates from.
     pub(crate) fn sources(&self, crates: &[&Crate]) -> Result<Vec<PathBuf>> {
-        #[derive(Deserialize)]
-        struct Metadata {
-            packages: Vec<Package>,
-        }
-        #[derive(Deserialize)]
-        struct Package {
-            name: String,
-            version: String,
-            manifest_path: PathBuf,
-        }
-        let query = self.plain("metadata").args([
-            "--format-version=1",
-            "--filter-platform",
-            &self.rust_target,
-        ]);
         // It has no --package, so features are named through that.
         let features = self
             .part
@@ -96,13 +79,13 @@ impl Cargo {
             Some(package) if !name.contains('/') => format!("--features={package}/{name}"),
             _ => format!("--features={name}"),
         });
-        let metadata = serde_json::from_str::<Metadata>(&answer(&query.args(features))?);
-        let packages = metadata.map(|metadata| metadata.packages).unwrap_or_default();
+        let platform = format!("--filter-platform={}", self.rust_target);
+        let packages = self.metadata(features.chain([platform]))?.packages;
         let source = |Crate { name, version, .. }: &Crate| {
             let package = packages
                 .iter()
-                .find(|package| package.name == *name && package.version == *version);
-            let dir = package.and_then(|package| Some(package.manifest_path.parent()?.to_owned()));
+                .find(|package| package.name == name && package.version.to_string() == *version);
+            let dir = package.and_then(|package| Some(package.manifest_path.parent()?.into()));
             dir.ok_or_else(|| {
                 Failure::cannot(format!("`cargo metadata` does not say where {name} {version} is"))
             })

@@ -6,7 +6,8 @@ mod graph;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(crate) use artifacts::{Artifact, artifacts};
+pub(crate) use artifacts::artifacts;
+use cargo_metadata::{Metadata, MetadataCommand};
 pub(crate) use graph::{Crate, Graph};
 
 use crate::sys::failure::{Failure, OnPath, Result};
@@ -102,31 +103,36 @@ impl Cargo {
         self.plain(subcommand).args(package).args(self.part.feature_options())
     }
 
-    pub(crate) fn workspace(&self) -> Result<Workspace> {
-        let text = answer(&self.plain("metadata").args(["--format-version=1", "--no-deps"]))?;
-        serde_json::from_str(&text).map_err(|error| {
+    fn metadata(&self, options: impl IntoIterator<Item = String>) -> Result<Metadata> {
+        let text = answer(&self.plain("metadata").arg("--format-version=1").args(options))?;
+        MetadataCommand::parse(text).map_err(|error| {
             Failure::cannot(format!("`cargo metadata` is not understood: {error}"))
         })
     }
+
+    pub(crate) fn workspace(&self) -> Result<Workspace> {
+        let metadata = self.metadata(["--no-deps".to_owned()])?;
+        let lockfile = metadata.workspace_root.join("Cargo.lock").into();
+        Ok(Workspace { lockfile, target_directory: metadata.target_directory.into() })
+    }
 }
 
-/// The folders of a project, in cargo's words.
-#[derive(serde::Deserialize)]
+/// Where cargo keeps a project's files.
 pub(crate) struct Workspace {
-    workspace_root: PathBuf,
+    lockfile: PathBuf,
     pub target_directory: PathBuf,
 }
 
 impl Workspace {
     /// Runs `work`, and then undoes what cargo wrote to a missing or outdated lockfile.
     pub(crate) fn keeping_lockfile<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let lockfile = self.workspace_root.join("Cargo.lock");
-        let (existed, before) = (lockfile.exists(), fs::read(&lockfile));
+        let lockfile = &self.lockfile;
+        let (existed, before) = (lockfile.exists(), fs::read(lockfile));
         let outcome = work();
         match before {
-            Ok(before) => files::update(&lockfile, &before)?,
+            Ok(before) => files::update(lockfile, &before)?,
             // Then there is either nothing to remove, or no right to.
-            Err(_) => _ = (!existed).then(|| fs::remove_file(&lockfile)),
+            Err(_) => _ = (!existed).then(|| fs::remove_file(lockfile)),
         }
         outcome
     }
