@@ -97,10 +97,13 @@ impl Header {
         let is_column_major = value("fortran_order").and_then(|rest| {
             rest.starts_with("True").then_some(true).or(rest.starts_with("False").then_some(false))
         });
-        // Python 2 wrote an L after some numbers.
-        let length = |number: &str| number.trim_end_matches('L').parse::<usize>().ok();
-        let lengths = between("shape", '(', ')')
-            .and_then(|tuple| tuple.split_terminator(',').map(length).collect::<Option<Vec<_>>>());
+        let tuple = between("shape", '(', ')');
+        if tuple.is_some_and(|tuple| tuple.contains('L')) {
+            refuse!(Format, "Python 2 wrote it; load it with NumPy and save it again");
+        }
+        let lengths: Option<Vec<usize>> = tuple.and_then(|tuple| {
+            tuple.split_terminator(',').map(|number| number.parse().ok()).collect()
+        });
         let (Some(descr), Some(is_column_major), Some(lengths)) =
             (between("descr", '\'', '\''), is_column_major, lengths)
         else {
@@ -142,7 +145,7 @@ mod tests {
 
     #[test]
     fn other_writers_spellings_are_read() {
-        let text = r#"{ "shape" : (2L, 3L,), "fortran_order": True, "descr": ">c8" }"#;
+        let text = r#"{ "shape" : (2, 3,), "fortran_order": True, "descr": ">c8" }"#;
         let file = [b"\x93NUMPY\x02\x00", &(text.len() as u32).to_le_bytes()[..], text.as_bytes()]
             .concat();
         assert_eq!(
@@ -165,6 +168,7 @@ mod tests {
         assert!(parse("'<i2'", "()").starts_with("it holds \"<i2\"; before saving, convert it"));
         assert!(parse("'|O'", "()").starts_with("it holds \"|O\""));
         assert!(parse("[('x', '<f4')]", "()").starts_with("it holds records"));
+        assert!(parse("'<f4'", "(2L, 3L)").starts_with("Python 2 wrote it; load it with NumPy"));
         assert_eq!(parse("'<f4'", "(-1,)"), "its header is damaged");
         assert!(parse("'<f4'", "(99999999999, 99999999999)").contains("too large"));
     }
