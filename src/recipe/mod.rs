@@ -20,6 +20,5 @@ pub(crate) use toolkit::Toolkit;
 
 /// How many jobs of this size to run at once.
 pub(crate) fn jobs(memory: Option<Memory>, bytes_per_job: u64) -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
-    Memory::jobs(memory, cores, bytes_per_job)
+    Memory::jobs(memory, bytes_per_job)
 }

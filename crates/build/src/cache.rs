@@ -1,7 +1,7 @@
 //! Keeps compiled code by the hash of all that went into it. Every project of a user shares it.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
@@ -11,16 +11,14 @@ const CHECKSUM_SIZE: usize = 32;
 pub(crate) struct Entry(PathBuf);
 
 impl Entry {
-    pub(crate) fn new<'a>(dir: PathBuf, inputs: impl IntoIterator<Item = &'a [u8]>) -> Self {
+    pub(crate) fn new<'a>(dir: &Path, inputs: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut hash = Sha256::new();
         for input in inputs {
             hash.update((input.len() as u64).to_le_bytes());
             hash.update(input);
         }
         let name: Vec<_> = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-        let mut path = dir;
-        path.push(name.concat());
-        Self(path)
+        Self(dir.join(name.concat()))
     }
 
     /// The checksum turns a write that was cut short, or is still going on, into a miss.
@@ -45,7 +43,7 @@ mod tests {
     fn only_whole_entries_with_the_same_inputs_are_found() {
         let dir = tempfile::tempdir().unwrap();
         let entry =
-            |inputs: [&str; 2]| Entry::new(dir.path().join("new"), inputs.map(str::as_bytes));
+            |inputs: [&str; 2]| Entry::new(&dir.path().join("new"), inputs.map(str::as_bytes));
         let stored = entry(["ab", "c"]);
         stored.store(b"code");
         assert_eq!(entry(["ab", "c"]).load().as_deref(), Some(&b"code"[..]));

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -138,9 +137,9 @@ fn compile_all(
     out_dir: &Path,
     warnings: &mut BTreeSet<String>,
 ) -> Result<Vec<Vec<u8>>, Error> {
-    let cores = (host.env.text("NUM_JOBS").and_then(|jobs| jobs.parse().ok()))
-        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-    let threads = Memory::jobs(machine.memory, cores, MEMORY_PER_JOB);
+    let cores = host.env.text("NUM_JOBS").and_then(|jobs| jobs.parse().ok());
+    let threads =
+        Memory::jobs_on(cores.unwrap_or_else(Memory::cores), machine.memory, MEMORY_PER_JOB);
     let cache = host.cache().unwrap_or_else(|_| out_dir.to_owned()).join("kernels");
     let pairs: Vec<_> = sources
         .iter()
@@ -200,7 +199,7 @@ impl Backend {
         let inputs = ([compiler.as_bytes(), source.path.as_os_str().as_bytes()].into_iter())
             .chain(flags.iter().map(|flag| flag.as_bytes()))
             .chain(source.contents.iter().map(|(_, content)| content.as_slice()));
-        let entry = source.is_complete.then(|| cache::Entry::new(cache.to_owned(), inputs));
+        let entry = source.is_complete.then(|| cache::Entry::new(cache, inputs));
         if let Some(code) = entry.as_ref().and_then(cache::Entry::load) {
             return Ok((code, String::new()));
         }

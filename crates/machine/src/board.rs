@@ -1,9 +1,9 @@
 //! Identifies the board, its SoC and its GPU.
 
-use gpusetup_profiles::{Profiles, Sm, Soc};
+use gpusetup_profiles::{Profiles, Soc};
 
 use crate::fact::{assigned, name_in};
-use crate::{Fact, Root, Source};
+use crate::{Fact, Machine, Root, Source};
 
 const DEVICE_TREES: [&str; 2] = ["/proc/device-tree", "/sys/firmware/devicetree/base"];
 
@@ -11,14 +11,8 @@ const DEVICE_TREES: [&str; 2] = ["/proc/device-tree", "/sys/firmware/devicetree/
 const PLACEHOLDERS: [&str; 4] =
     ["to be filled by o.e.m.", "system product name", "default string", "not specified"];
 
-pub(crate) struct Hardware {
-    pub board: Option<Fact<String>>,
-    pub soc: Option<Fact<String>>,
-    pub gpu: Option<Fact<String>>,
-    pub sm: Option<Fact<Sm>>,
-}
-
-pub(crate) fn identify(root: &Root, profiles: &Profiles) -> Hardware {
+/// A machine of which only the board, the SoC, the GPU and its SM are known.
+pub(crate) fn identify(root: &Root, profiles: &Profiles) -> Machine {
     let soc = listed_soc(root, profiles);
     let board = soc.as_ref().and_then(|soc| module(root, profiles, soc.value));
     let board = board.or_else(|| model(root, name_in)).or_else(|| product_name(root));
@@ -30,7 +24,7 @@ pub(crate) fn identify(root: &Root, profiles: &Profiles) -> Hardware {
         }),
     };
     let soc = soc.map(|soc| Fact::new(soc.value.id.clone(), soc.source));
-    Hardware { board, soc: soc.or_else(|| unlisted_soc(root)), gpu, sm }
+    Machine { board, soc: soc.or_else(|| unlisted_soc(root)), gpu, sm, ..Machine::default() }
 }
 
 /// What `find` makes of the device tree's `compatible` entries, without their vendor prefix.

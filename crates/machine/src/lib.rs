@@ -87,10 +87,6 @@ impl Machine {
         };
 
         Self {
-            board: hardware.board,
-            soc: hardware.soc,
-            gpu: hardware.gpu,
-            sm: hardware.sm,
             l4t,
             jetpack,
             cuda: toolkit::selected(root),
@@ -104,6 +100,7 @@ impl Machine {
             os: root.fact("/etc/os-release", |text| fact::assigned(text, "PRETTY_NAME")),
             container: container(root),
             memory: Memory::read(root),
+            ..hardware
         }
     }
 

@@ -56,8 +56,18 @@ impl Memory {
         })
     }
 
-    /// How many jobs of `bytes_per_job` to run at once on `cores`; at least one.
-    pub fn jobs(memory: Option<Self>, cores: usize, bytes_per_job: u64) -> usize {
+    /// The cores that this process may use.
+    pub fn cores() -> usize {
+        std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
+    }
+
+    /// How many jobs of `bytes_per_job` to run at once; at least one.
+    pub fn jobs(memory: Option<Self>, bytes_per_job: u64) -> usize {
+        Self::jobs_on(Self::cores(), memory, bytes_per_job)
+    }
+
+    /// Like [`Self::jobs`], on this many cores.
+    pub fn jobs_on(cores: usize, memory: Option<Self>, bytes_per_job: u64) -> usize {
         let fitting =
             memory.and_then(|memory| usize::try_from(memory.available / bytes_per_job).ok());
         fitting.unwrap_or(cores).min(cores).max(1)

@@ -188,7 +188,7 @@ fn available_memory_obeys_the_tightest_cgroup() {
 #[test]
 fn jobs_fit_both_memory_and_cores() {
     let jobs =
-        |available| Memory::jobs(Some(Memory { total: 0, limit: 0, available }), 4, 500 * MIB);
+        |available| Memory::jobs_on(4, Some(Memory { total: 0, limit: 0, available }), 500 * MIB);
     assert_eq!([jobs(100 * MIB), jobs(1200 * MIB), jobs(64_000 * MIB)], [1, 2, 4]);
-    assert_eq!(Memory::jobs(None, 4, MIB), 4);
+    assert_eq!(Memory::jobs(None, MIB), Memory::cores());
 }
