@@ -27,19 +27,29 @@ struct Installed {
 
 pub(super) fn undo(journal: &Journal, site: &Path) -> Result<()> {
     let root = files::this_root()?;
-    let Installed { ours, chosen, others } = Installed::sort(journal, site, &root);
-    let files_of = |packages: &[Distribution]| -> Paths {
-        packages
-            .iter()
-            .flat_map(|package| package.files(&root).into_iter().chain([package.metadata.clone()]))
-            .collect()
-    };
-    let (of_chosen, of_others) = (files_of(&chosen), files_of(&others));
-    let is_spared = |file: &Path| has(&of_chosen, file) || has(&of_others, file);
+    let installed = Installed::sort(journal, site, &root);
+    let added = remove_added(journal, site, &installed, &root)?;
+    put_back_old(journal, site, &installed.chosen, &added, &root)
+}
 
+fn files_of(packages: &[Distribution], root: &Root) -> Paths {
+    let own =
+        |package: &Distribution| package.files(root).into_iter().chain([package.metadata.clone()]);
+    packages.iter().flat_map(own).collect()
+}
+
+/// Removes what the install has added and no other package owns. Gives all that it has added.
+fn remove_added(
+    journal: &Journal,
+    site: &Path,
+    installed: &Installed,
+    root: &Root,
+) -> Result<Paths> {
+    let Installed { ours, chosen, others } = installed;
+    let spared = &files_of(chosen, root) | &files_of(others, root);
     let present: Vec<_> =
         journal.present.iter().chain(&journal.absent).flat_map(|path| files_at(path)).collect();
-    let mut added = files_of(&ours);
+    let mut added = files_of(ours, root);
     match &journal.added {
         Some(names) => {
             added.extend(
@@ -52,14 +62,14 @@ pub(super) fn undo(journal: &Journal, site: &Path) -> Result<()> {
         }
     }
     let programs =
-        ours.iter().flat_map(|package| package.footprint(&root)).filter(|path| path.is_file());
+        ours.iter().flat_map(|package| package.footprint(root)).filter(|path| path.is_file());
     let is_stash = |file: &Path| {
         let inside = journal.destinations.iter().find_map(|dir| file.strip_prefix(dir).ok());
         inside.is_some_and(|path| path.iter().any(|part| part.as_encoded_bytes().starts_with(b"~")))
             && !was_there(file, journal, site)
     };
     let (metadata, rest): (Vec<_>, Vec<_>) = (present.into_iter().chain(programs))
-        .filter(|file| (has(&added, file) || is_stash(file)) && !is_spared(file))
+        .filter(|file| (has(&added, file) || is_stash(file)) && !has(&spared, file))
         .partition(|file| ours.iter().any(|package| file.starts_with(&package.metadata)));
     let stashed =
         stashes(&journal.destinations).into_iter().filter(|path| !journal.stashes.contains(path));
@@ -72,17 +82,27 @@ pub(super) fn undo(journal: &Journal, site: &Path) -> Result<()> {
         });
         inside.for_each(|dir| _ = fs::remove_dir(dir));
     }
+    Ok(added)
+}
 
-    let returning = put_back_metadata(journal, site, &chosen)?;
+fn put_back_old(
+    journal: &Journal,
+    site: &Path,
+    chosen: &[Distribution],
+    added: &Paths,
+    root: &Root,
+) -> Result<()> {
+    let of_chosen = files_of(chosen, root);
+    let returning = put_back_metadata(journal, site, chosen)?;
     let (listing, whole): (Vec<_>, Vec<_>) =
-        returning.into_iter().partition(|old| !old.files(&root).is_empty());
-    let mut owned = files_of(&listing);
-    owned.extend(whole.iter().flat_map(|old| old.footprint(&root)));
+        returning.into_iter().partition(|old| !old.files(root).is_empty());
+    let mut owned = files_of(&listing, root);
+    owned.extend(whole.iter().flat_map(|old| old.footprint(root)));
     for (copy, path) in journal.copies(site) {
         let is_taken_over =
             of_chosen.range(path.clone()..).next().is_some_and(|file| file.starts_with(path));
         let is_due = |file: &Path| {
-            !has(&of_chosen, file) && (has(&owned, file) || (has(&added, file) && !is_taken_over))
+            !has(&of_chosen, file) && (has(&owned, file) || (has(added, file) && !is_taken_over))
         };
         files::create_parent(path)?;
         put_back(&copy, path, &is_due).on_path("restore", path)?;
