@@ -1,9 +1,8 @@
 //! Do containers get the GPU, and does this one fit its host?
 
 use super::Exam;
+use crate::doctor::Docker;
 use crate::doctor::Severity::{Note, Warning};
-
-const CONFIGURATION: &str = "/etc/docker/daemon.json";
 
 pub(super) fn check(exam: &mut Exam) {
     // On other machines Docker's --gpus needs no runtime.
@@ -22,15 +21,11 @@ fn on_the_host(exam: &mut Exam) {
     };
     if !docker.has_runtime {
         let message = "Docker has no NVIDIA runtime registered, so containers cannot use the GPU.";
-        exam.report(
-            ("container-runtime.unregistered", Warning),
-            message,
-            format!("no runtime `nvidia` in {CONFIGURATION}"),
-            &[],
-        );
+        let evidence = format!("no runtime `nvidia` in {}", Docker::SETTINGS);
+        exam.report(("container-runtime.unregistered", Warning), message, evidence, &[]);
     } else if !docker.is_default && exam.has_old_jetpack() {
         let message = "Steps of `docker build` will not find CUDA: on this JetPack, images borrow it through the NVIDIA runtime.";
-        let evidence = format!("`default-runtime` in {CONFIGURATION} is not nvidia");
+        let evidence = format!("`default-runtime` in {} is not nvidia", Docker::SETTINGS);
         exam.report(("container-runtime.not-default", Note), message, evidence, &[]);
     }
 }

@@ -4,7 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
 use gpusetup_profiles::Version;
-use serde_json::json;
+
+use crate::doctor::Docker;
 
 /// The words of the paths that detection looks for. A person may have chosen any other.
 const KNOWN_WORDS: &str = "aarch64 alternatives bin compat conf config containerenv crt cuda d daemon dev dgx \
@@ -120,7 +121,8 @@ pub(super) fn excerpt(path: &Path, text: &str, pseudonyms: &mut Pseudonyms) -> S
             .to_owned(),
         "osrelease" => kernel_release(text),
         "swaps" => text.lines().filter_map(swap_area).collect(),
-        "daemon.json" if !first_line.is_empty() => docker_runtimes(text),
+        // What is not JSON stays so, since `doctor` reports that.
+        "daemon.json" => Docker::parse(text).map_or("?".to_owned(), Docker::into_settings),
         _ if path.starts_with("/etc/ld.so.conf.d") || path.ends_with("ld.so.conf") => {
             cuda_folders(text, pseudonyms)
         }
@@ -152,16 +154,6 @@ fn kernel_release(text: &str) -> String {
 fn swap_area(line: &str) -> Option<String> {
     let kind = if line.starts_with("/dev/zram") { "/dev/zram" } else { "disk" };
     Some(format!("{kind} - {}\n", line.split_whitespace().nth(2)?))
-}
-
-/// What is not JSON stays so, since `doctor` reports that.
-fn docker_runtimes(text: &str) -> String {
-    let Ok(settings) = serde_json::from_str::<serde_json::Value>(text) else {
-        return "?".to_owned();
-    };
-    let runtime = settings["runtimes"]["nvidia"].is_object().then(|| json!({}));
-    let default = (settings["default-runtime"] == "nvidia").then_some("nvidia");
-    json!({ "runtimes": { "nvidia": runtime }, "default-runtime": default }).to_string()
 }
 
 fn cuda_folders(linker_conf: &str, pseudonyms: &mut Pseudonyms) -> String {

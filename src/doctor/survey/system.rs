@@ -4,6 +4,7 @@ use std::path::Path;
 
 use gpusetup_machine::{Machine, Root};
 use gpusetup_profiles::{Cuda, Version};
+use serde_json::json;
 
 use crate::doctor::{Docker, Power, Seen, System, Toolkit};
 use crate::sys::{Loader, swap};
@@ -83,20 +84,32 @@ pub(crate) fn docker_defaults_to_nvidia(root: &Root) -> bool {
 }
 
 fn docker(root: &Root) -> Option<Seen<Docker>> {
-    const CONFIGURATION: &str = "/etc/docker/daemon.json";
-    let text = match root.resolve(CONFIGURATION) {
-        Some(_) => root.read(CONFIGURATION),
+    let text = match root.resolve(Docker::SETTINGS) {
+        Some(_) => root.read(Docker::SETTINGS),
         None => root.resolve("/usr/bin/dockerd").map(|_| Some(String::new()))?,
     };
-    let json = text.and_then(|text| {
-        serde_json::from_str::<serde_json::Value>(if text.trim().is_empty() { "{}" } else { &text })
-            .ok()
-    });
-    let docker = json.map(|json| Docker {
-        has_runtime: json["runtimes"]["nvidia"].is_object(),
-        is_default: json["default-runtime"] == "nvidia",
-    });
-    Some(docker.ok_or_else(|| format!("{CONFIGURATION} cannot be read, or is not JSON")))
+    let docker = text.and_then(|text| Docker::parse(&text));
+    Some(docker.ok_or_else(|| format!("{} cannot be read, or is not JSON", Docker::SETTINGS)))
+}
+
+impl Docker {
+    pub(crate) const SETTINGS: &str = "/etc/docker/daemon.json";
+
+    pub(super) fn parse(settings: &str) -> Option<Self> {
+        let text = if settings.trim().is_empty() { "{}" } else { settings };
+        let json: serde_json::Value = serde_json::from_str(text).ok()?;
+        Some(Self {
+            has_runtime: json["runtimes"]["nvidia"].is_object(),
+            is_default: json["default-runtime"] == "nvidia",
+        })
+    }
+
+    /// The settings that say this and no more.
+    pub(super) fn into_settings(self) -> String {
+        let runtime = self.has_runtime.then(|| json!({}));
+        let default = self.is_default.then_some("nvidia");
+        json!({ "runtimes": { "nvidia": runtime }, "default-runtime": default }).to_string()
+    }
 }
 
 fn compat(root: &Root, loader: &Loader) -> Vec<(std::path::PathBuf, Cuda, bool)> {
