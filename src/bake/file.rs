@@ -1,18 +1,19 @@
 //! Bakes one program, library or fatbin: orders its modules, and then writes it with them.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use gpusetup_fatbin::{Arch, ContainerHeader, Writer};
-use gpusetup_profiles::{Profiles, Sm};
+use gpusetup_profiles::Sm;
 use gpusetup_scan::{Binary, Elf, Fatbin, Form, Linkage};
 use gpusetup_toolchain::Choice;
 
 use super::assembler::{Assembler, Module};
 use super::layout::Layout;
 use super::splice::{self, Splice};
-use super::{Leftovers, options, rewrite};
+use super::{Bake, Leftovers, options, rewrite};
 use crate::inspect::baking::{self, Obstacle};
 use crate::sys::failure::{Failure, OnPath, Result};
 
@@ -27,28 +28,21 @@ pub(super) struct Ordered {
     fatbins: Vec<(Fatbin, Vec<(Sm, Module)>)>,
 }
 
-/// What all files of one bake share.
-pub(super) struct Bench<'a> {
-    pub choices: &'a [Choice],
-    pub profiles: &'a Profiles,
-    pub assembler: &'a mut Assembler,
-    pub leftovers: &'a mut Leftovers,
-}
-
-impl Bench<'_> {
-    pub(super) fn order(
+impl Bake<'_> {
+    pub(super) fn order_file(
         &mut self,
         name: &Path,
         place: PathBuf,
         linkage: Option<&Linkage>,
+        assembler: &mut Assembler,
     ) -> Result<Ordered> {
         let binary = File::open(&place).and_then(Binary::new).on_path("read", name)?;
         let (found, elf) = binary.fatbins().on_path("read", name)?;
         let layout = elf.as_ref().map(Layout::of).transpose();
         let mut fatbins = Vec::new();
         for fatbin in found {
-            let mut modules = Vec::new();
-            for Choice { target, compiler, .. } in self.choices {
+            let (mut modules, mut unpacked) = (Vec::new(), BTreeMap::new());
+            for Choice { target, compiler, .. } in &self.choices {
                 let reads = |version| compiler.reads_ptx(version, self.profiles);
                 // The survey has named the obstacles that show here.
                 let Ok(Some((index, code))) =
@@ -56,19 +50,19 @@ impl Bench<'_> {
                 else {
                     continue;
                 };
-                let ptx = match layout {
+                let ptx = unpacked.entry(index).or_insert_with(|| match layout {
                     Err(why) => Err(Obstacle::Layout(why.to_owned())),
                     Ok(Some(_)) if fatbin.pointers.is_empty() => Err(Obstacle::Pinned),
                     Ok(_) => unpack(&binary, &fatbin, index),
-                };
+                });
                 match ptx {
                     Ok((text, options)) => {
                         let arch = Arch { number: target.sm.number(), ..code.arch };
-                        let module = self.assembler.order(compiler, arch, &options, &text)?;
+                        let module = assembler.order(compiler, arch, options, text)?;
                         modules.push((target.sm, module));
                     }
                     Err(obstacle) => {
-                        self.leftovers.add(name, target.sm, obstacle, &fatbin.container, 1);
+                        self.leftovers.add(name, target.sm, obstacle.clone(), &fatbin.container, 1);
                     }
                 }
             }

@@ -23,15 +23,16 @@ use gpusetup_toolchain::{Choice, Chooser, Target};
 pub(crate) use outcome::{Change, Outcome};
 pub(crate) use survey::{Leftovers, Survey};
 
-use self::file::{Bench, Ordered};
-use self::outcome::Work;
+use self::file::Ordered;
 use self::splice::Splice;
-use self::wheel::Wheel;
 use crate::inspect::baking::Obstacle;
 use crate::sys::failure::{OnPath, Result};
-use crate::sys::interrupt;
 use crate::sys::pending::Pending;
 use crate::sys::pool::Room;
+use crate::sys::{files, interrupt};
+
+/// The files to bake, by their index in the wheel.
+type Baked = BTreeMap<usize, Ordered>;
 
 /// What a bake is going to do.
 pub(crate) struct Bake<'a> {
@@ -79,30 +80,24 @@ impl<'a> Bake<'a> {
         progress: impl FnMut(&Tally),
     ) -> Result<Outcome> {
         let input = &self.survey.path;
-        let mut wheel = self.survey.is_wheel.then(|| Wheel::open(input)).transpose()?;
-        let mut ordered = self.order(wheel.as_mut(), assembler)?;
+        let mut ordered = self.order(assembler)?;
         let tally = assembler.run(room, progress)?;
         for file in ordered.values_mut() {
             file.drop_rejected(assembler, &mut self.leftovers);
         }
         ordered.retain(|_, file| file.gains().any(|(_, has_kernels)| has_kernels));
-        let work = Work {
-            before: &self.survey.files,
-            baked: ordered.values().collect(),
-            leftovers: &self.leftovers,
-            targets: self.targets,
-            profiles: self.profiles,
-        };
-        let unchanged = Outcome { is_written: false, changes: work.changes(work.before), tally };
+        let changes = self.changes(&ordered, &self.survey.files);
+        let unchanged = Outcome { is_written: false, changes, tally };
         if ordered.is_empty() && !unchanged.is_complete() {
             return Ok(unchanged);
         }
 
         let source = File::open(input).on_path("read", input)?;
         let mode = source.metadata().on_path("read", input)?.permissions().mode();
+        files::create_parent(out)?;
         let pending = Pending::new(out, mode & 0o777)?;
         let mut writer = BufWriter::with_capacity(1 << 16, pending.file());
-        match (wheel, ordered.values().next()) {
+        match (&self.survey.wheel, ordered.values().next()) {
             (_, None) => Splice::default().write(&source, &mut writer).on_path("write", out)?,
             (None, Some(file)) => file.write(assembler, &mut writer, out)?,
             (Some(wheel), _) => wheel.write(
@@ -115,35 +110,31 @@ impl<'a> Bake<'a> {
         drop(writer);
 
         let copy = pending.file().try_clone().and_then(Binary::new).on_path("read", out)?;
-        let changes = work.check(&survey::collect(|report| copy.scan(input, report))?)?;
+        let changes = self.check(&ordered, &survey::collect(|report| copy.scan(input, report))?)?;
         interrupt::check()?;
         pending.publish()?;
         Ok(Outcome { is_written: true, changes, tally })
     }
 
-    /// The files to bake, by their index in the wheel.
-    fn order(
-        &mut self,
-        mut wheel: Option<&mut Wheel>,
-        assembler: &mut Assembler,
-    ) -> Result<BTreeMap<usize, Ordered>> {
+    fn order(&mut self, assembler: &mut Assembler) -> Result<Baked> {
         let mut ordered = BTreeMap::new();
         for (name, contents) in &self.survey.files {
             if !self.wanted.contains(name.as_path()) {
                 continue;
             }
-            let (index, place) = match wheel.as_mut().map(|wheel| (wheel.index_of(name), wheel)) {
-                None => (0, name.clone()),
-                Some((Some(index), wheel)) => (index, wheel.extract(index, assembler.scratch())?),
-                Some((None, _)) => {
-                    self.leave_nested(name);
-                    continue;
-                }
-            };
-            let (choices, profiles, leftovers) =
-                (&self.choices, self.profiles, &mut self.leftovers);
-            let mut bench = Bench { choices, profiles, assembler, leftovers };
-            ordered.insert(index, bench.order(name, place, contents.linkage.as_ref())?);
+            let (index, place) =
+                match self.survey.wheel.as_ref().map(|wheel| (wheel.index_of(name), wheel)) {
+                    None => (0, name.clone()),
+                    Some((Some(index), wheel)) => {
+                        (index, wheel.extract(index, assembler.scratch())?)
+                    }
+                    Some((None, _)) => {
+                        self.leave_nested(name);
+                        continue;
+                    }
+                };
+            ordered
+                .insert(index, self.order_file(name, place, contents.linkage.as_ref(), assembler)?);
         }
         Ok(ordered)
     }

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use gpusetup_profiles::{Profiles, Sm};
-use gpusetup_toolchain::Target;
+use gpusetup_profiles::Sm;
 
 use super::file::Ordered;
 use super::survey::Files;
-use super::{Leftovers, Tally};
+use super::{Bake, Baked, Tally};
 use crate::inspect::baking::Obstacle;
 use crate::inspect::{self, Verdict};
 use crate::sys::failure::{Failure, Result};
@@ -40,22 +39,12 @@ impl Outcome {
     }
 }
 
-/// What was done to the input.
-pub(super) struct Work<'a> {
-    pub before: &'a Files,
-    pub baked: Vec<&'a Ordered>,
-    pub leftovers: &'a Leftovers,
-    pub targets: &'a [Target],
-    pub profiles: &'a Profiles,
-}
-
-impl Work<'_> {
-    pub(super) fn changes(&self, after: &Files) -> Vec<Change> {
+impl Bake<'_> {
+    pub(super) fn changes(&self, baked: &Baked, after: &Files) -> Vec<Change> {
         let mut changes = Vec::new();
-        for (file, old) in self.before {
+        for (file, old) in &self.survey.files {
             let new = after.iter().find(|(name, _)| name == file).map_or(old, |(_, new)| new);
-            let gains =
-                || self.baked.iter().filter(|own| own.name == *file).flat_map(|own| own.gains());
+            let gains = || baked.values().filter(|own| own.name == *file).flat_map(Ordered::gains);
             for target in self.targets {
                 let judge = |contents| {
                     inspect::judge(&files::file_name(file), contents, target, self.profiles)
@@ -81,15 +70,15 @@ impl Work<'_> {
 
     /// The copy must hold every module once, with all the code that it had and the new cubins, and
     /// whatever is not native must have a known cause.
-    pub(super) fn check(&self, after: &Files) -> Result<Vec<Change>> {
+    pub(super) fn check(&self, baked: &Baked, after: &Files) -> Result<Vec<Change>> {
         let count = |files: &Files| {
             let containers = files.iter().flat_map(|(_, contents)| &contents.containers);
             containers.fold((0, 0), |(modules, codes), (container, count)| {
                 (modules + count, codes + count * container.codes.len())
             })
         };
-        let ((modules, codes), changes) = (count(self.before), self.changes(after));
-        let gained = self.baked.iter().flat_map(|file| file.gains()).count();
+        let ((modules, codes), changes) = (count(&self.survey.files), self.changes(baked, after));
+        let gained = baked.values().flat_map(Ordered::gains).count();
         if count(after) == (modules, codes + gained)
             && changes.iter().all(|change| !change.is_error || !change.leftovers.is_empty())
         {

@@ -44,6 +44,7 @@ impl Leftovers {
 pub(crate) struct Survey {
     pub path: PathBuf,
     pub is_wheel: bool,
+    pub(super) wheel: Option<Wheel>,
     /// The files with device code.
     pub(super) files: Files,
 }
@@ -80,17 +81,15 @@ impl Survey {
                 "`gpusetup inspect` on the folder prints the command for each file that needs it",
             ));
         }
-        let files = collect(|report| gpusetup_scan::scan_path(path, report))?;
-        let is_wheel = crate::sys::files::magic(path) == *b"PK\x03\x04";
-        if is_wheel {
-            Wheel::open(path)?;
-        }
+        let files = collect(|report| drop(gpusetup_scan::scan_path(path, report)))?;
+        let is_wheel = crate::sys::files::head(path, 4) == b"PK\x03\x04";
+        let wheel = is_wheel.then(|| Wheel::open(path)).transpose()?;
         if files.is_empty() {
             return Err(Failure::failed(format!("{} holds no device code to bake", path.display()))
                 .hint("the kernels may be in a library that it loads; `gpusetup verify -- COMMAND` names that")
                 .hint("for kernels that CuPy or PyCUDA compile as they run, use `gpusetup warm -- COMMAND`"));
         }
-        Ok(Self { path: path.to_owned(), is_wheel, files })
+        Ok(Self { path: path.to_owned(), is_wheel, wheel, files })
     }
 
     /// The PTX of each module that `target` lacks and a ptxas that `reads` these versions would

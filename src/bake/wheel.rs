@@ -2,15 +2,16 @@
 //!
 //! A member's name never becomes a path on disk.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
+use zip::{CompressionMethod, ZipWriter};
 
 use crate::python::wheel::{self, with_new_hashes};
 use crate::sys::failure::{Failure, OnPath, Result};
@@ -21,7 +22,7 @@ const SIGNATURES: [&str; 2] = [".jws", ".p7s"];
 
 pub(super) struct Wheel {
     path: PathBuf,
-    archive: ZipArchive<BufReader<File>>,
+    archive: RefCell<wheel::Archive>,
     /// By index.
     names: Vec<String>,
 }
@@ -29,8 +30,7 @@ pub(super) struct Wheel {
 impl Wheel {
     /// Refuses what pip would not install.
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let open = || Ok(ZipArchive::new(BufReader::new(File::open(path)?))?);
-        let archive = open().on_path("read", path)?;
+        let archive = wheel::open(path)?;
         let names = archive.file_names_raw().map(|name| String::from_utf8_lossy(name).into_owned());
         let names: Vec<_> = names.collect();
         let refuse = |why: String| {
@@ -51,7 +51,7 @@ impl Wheel {
             None if !names.iter().any(|name| wheel::is_record(name)) => {
                 refuse("it has no RECORD".to_owned())
             }
-            None => Ok(Self { path: path.to_owned(), archive, names }),
+            None => Ok(Self { path: path.to_owned(), archive: archive.into(), names }),
         }
     }
 
@@ -60,10 +60,11 @@ impl Wheel {
         self.names.iter().position(|name| self.path.join(name) == path)
     }
 
-    pub(super) fn extract(&mut self, index: usize, dir: &Path) -> Result<PathBuf> {
+    pub(super) fn extract(&self, index: usize, dir: &Path) -> Result<PathBuf> {
         let place = dir.join(format!("member-{index}"));
+        let mut archive = self.archive.borrow_mut();
         let mut extract = || {
-            let member = self.archive.by_index(index)?;
+            let member = archive.by_index(index)?;
             let size = member.size();
             io::copy(&mut member.take(size), &mut File::create(&place)?)
         };
@@ -72,34 +73,34 @@ impl Wheel {
 
     /// Writes the wheel to `out`. `write_member` makes those whose indices are in `changed`.
     pub(super) fn write(
-        mut self,
+        &self,
         changed: &[usize],
         mut write_member: impl FnMut(usize, &mut dyn Write) -> Result<()>,
         (out, out_name): (&File, &Path),
     ) -> Result<()> {
-        let record = wheel::record(&self.path)?;
+        let archive = &mut self.archive.borrow_mut();
+        let record = wheel::record_in(archive).on_path("read", &self.path)?;
         let record_index = self.names.iter().position(|name| wheel::is_record(name)).unwrap_or(0);
-        let record_name = self.names[record_index].clone();
         let (mut writer, mut hashes) = (ZipWriter::new(BufWriter::new(out)), HashMap::new());
-        for (index, name) in self.names.clone().into_iter().enumerate() {
+        for (index, name) in self.names.iter().enumerate() {
             interrupt::check()?;
-            let suffix = name.strip_prefix(&record_name);
+            let suffix = name.strip_prefix(&self.names[record_index]);
             if changed.contains(&index) {
-                self.begin(index, &mut writer).on_path("write", out_name)?;
+                self.begin(archive, index, &mut writer).on_path("write", out_name)?;
                 let mut hashing = BufWriter::with_capacity(1 << 16, Hashing::new(&mut writer));
                 write_member(index, &mut hashing)?;
                 let hashing = hashing.into_inner().map_err(io::IntoInnerError::into_error);
-                hashes.insert(name, hashing.on_path("write", out_name)?.finish());
+                hashes.insert(name.clone(), hashing.on_path("write", out_name)?.finish());
             } else if !suffix
                 .is_some_and(|suffix| suffix.is_empty() || SIGNATURES.contains(&suffix))
             {
                 let copied =
-                    self.archive.by_index_raw(index).and_then(|same| writer.raw_copy_file(same));
+                    archive.by_index_raw(index).and_then(|same| writer.raw_copy_file(same));
                 copied.map_err(plain).on_path("write", out_name)?;
             }
         }
         let finish = || {
-            self.begin(record_index, &mut writer)?;
+            self.begin(archive, record_index, &mut writer)?;
             writer.write_all(with_new_hashes(&record, &hashes).as_bytes())?;
             writer.finish().map_err(plain)?.flush()
         };
@@ -107,8 +108,13 @@ impl Wheel {
     }
 
     /// Starts a member with the name, time and permissions of an old one.
-    fn begin(&mut self, index: usize, writer: &mut ZipWriter<BufWriter<&File>>) -> io::Result<()> {
-        let old = self.archive.by_index_raw(index)?;
+    fn begin(
+        &self,
+        archive: &mut wheel::Archive,
+        index: usize,
+        writer: &mut ZipWriter<BufWriter<&File>>,
+    ) -> io::Result<()> {
+        let old = archive.by_index_raw(index)?;
         // Baking for a few GPUs does not quadruple a file.
         let may_pass_4_gib = old.size() >= 1 << 30;
         let options = old.options().compression_method(CompressionMethod::DEFLATE);

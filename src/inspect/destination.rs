@@ -4,19 +4,11 @@ use std::path::Path;
 
 use gpusetup_machine::{Machine, Root};
 use gpusetup_profiles::{Cuda, JETSON_CPU, Profiles, Version};
-use gpusetup_scan::Linkage;
+use gpusetup_scan::{Contents, Linkage};
 use gpusetup_toolchain::Target;
 use serde::{Deserialize, Serialize};
 
-/// A PC with a cross compiler has the libraries of both CPUs, so its own come first.
-const C_LIBRARY_DIRS: [&str; 6] = [
-    "/lib/x86_64-linux-gnu",
-    "/usr/lib/x86_64-linux-gnu",
-    "/lib/aarch64-linux-gnu",
-    "/usr/lib/aarch64-linux-gnu",
-    "/lib64",
-    "/lib",
-];
+use crate::sys::Loader;
 
 /// What a file needs of a machine apart from its GPU. What is unknown is not checked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -106,10 +98,6 @@ impl Destination {
 /// The newest version that glibc names is the newest that it has.
 fn c_library(root: &Root) -> Option<Linkage> {
     let path =
-        C_LIBRARY_DIRS.iter().find_map(|dir| root.locate(Path::new(dir).join("libc.so.6")))?;
-    let mut linkage = None;
-    gpusetup_scan::scan_path(&path, &mut |file| {
-        linkage = file.contents.ok().and_then(|contents| contents.linkage);
-    });
-    linkage
+        Loader::BUILT_IN.iter().find_map(|dir| root.locate(Path::new(dir).join("libc.so.6")))?;
+    Contents::of_file(&path).ok()?.linkage
 }

@@ -8,7 +8,7 @@ use gpusetup_profiles::{Profiles, Version};
 use gpusetup_scan::Linkage;
 use serde::{Deserialize, Serialize};
 
-use super::Destination;
+use super::{Destination, System};
 use crate::sys::files::file_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
@@ -91,7 +91,7 @@ pub(crate) fn find(
         let is_spare = (has_fitting_files || is_for_any_cpu) && may_be_spare(file);
         let libraries = (file.linkage.needed.iter())
             .filter_map(|name| library_fault(file, name, provided, destination, profiles));
-        let faults = system_faults(file, destination).into_iter().chain(libraries);
+        let faults = system_faults(&file.path, &file.linkage, &destination.system).chain(libraries);
         faults.map(|fault| Fault { is_error: !is_spare, ..fault }).collect::<Vec<_>>()
     };
     files.iter().flat_map(of_file).collect()
@@ -103,25 +103,26 @@ pub(crate) fn names_of<'a>(files: impl IntoIterator<Item = &'a Linked>) -> HashS
     files.into_iter().flat_map(names).flatten().collect()
 }
 
-pub(super) fn wrong_cpu(path: &Path, built_for: &str, destination: &Destination) -> Option<Fault> {
-    let cpu = destination.system.cpu.as_ref().filter(|cpu| *cpu != built_for)?;
+pub(super) fn wrong_cpu(path: &Path, built_for: &str, system: &System) -> Option<Fault> {
+    let cpu = system.cpu.as_ref().filter(|cpu| *cpu != built_for)?;
     let message = format!("built for {built_for}, and the target is Linux on {cpu}");
     Some(Fault::new(FaultId::WrongCpu, message, path))
 }
 
-pub(super) fn glibc_too_new(
-    path: &Path,
-    needed: &Version,
-    Destination { system, .. }: &Destination,
-) -> Option<Fault> {
+pub(super) fn glibc_too_new(path: &Path, needed: &Version, system: &System) -> Option<Fault> {
     let present = system.glibc.as_ref().filter(|present| needed > *present)?;
     let message = format!("needs glibc {needed}, newer than the {present} of {}", system.name);
     Some(Fault::new(FaultId::GlibcTooNew, message, path))
 }
 
-fn system_faults(Linked { path, linkage, .. }: &Linked, destination: &Destination) -> Vec<Fault> {
-    let glibc = linkage.glibc.and_then(|needed| glibc_too_new(path, &needed.into(), destination));
-    wrong_cpu(path, &linkage.cpu, destination).into_iter().chain(glibc).collect()
+/// Why a program would not start on a system, whatever its GPU.
+pub(crate) fn system_faults(
+    path: &Path,
+    linkage: &Linkage,
+    system: &System,
+) -> impl Iterator<Item = Fault> {
+    let glibc = linkage.glibc.and_then(|needed| glibc_too_new(path, &needed.into(), system));
+    wrong_cpu(path, &linkage.cpu, system).into_iter().chain(glibc)
 }
 
 fn library_fault(
@@ -150,8 +151,6 @@ fn library_fault(
 
 /// Whether the file finds it by a path from its own place, as those that pip has installed do.
 fn lies_beside(Linked { path, linkage, .. }: &Linked, name: &str) -> bool {
-    linkage.search_path.iter().any(|dir| {
-        let below = dir.strip_prefix("$ORIGIN").or_else(|| dir.strip_prefix("${ORIGIN}"));
-        below.is_some_and(|below| path.with_file_name(format!(".{below}")).join(name).exists())
-    })
+    let mut dirs = linkage.search_path.iter().zip(linkage.search_dirs(path));
+    dirs.any(|(stated, dir)| stated.starts_with('$') && dir.join(name).exists())
 }

@@ -18,14 +18,14 @@ pub(crate) use faults::{Fault, FaultId};
 pub(crate) use gate::Gate;
 use gpusetup_fatbin::{Arch, Kind, Suffix};
 use gpusetup_profiles::{Profiles, Sm, Version};
-use gpusetup_scan::{Contents, Found};
+use gpusetup_scan::{Contents, Found, scan_path};
 use gpusetup_toolchain::Target;
 #[cfg(test)]
 pub(crate) use verdict::Counts;
 pub(crate) use verdict::{Judgement, Verdict, deciding, judge, matters};
 
 use self::faults::Linked;
-use crate::sys::files::{self, file_name};
+use crate::sys::files::file_name;
 
 /// What a scan found, judged for each target.
 #[derive(Debug, Default)]
@@ -153,11 +153,10 @@ impl Scan {
         let is_folder = given.is_dir();
         let describe = |path: &Path, contents: &Contents| {
             let judged = |Destination { target, .. }: &&Destination| {
-                let mut judgement = judge(&file_name(path), contents, target, profiles);
-                if judgement.bakeable {
-                    judgement.fix = Some(baking_fix(path, is_folder, target, profiles));
-                }
-                judgement
+                let judgement = judge(&file_name(path), contents, target, profiles);
+                let baking =
+                    judgement.bakeable.then(|| baking_fix(path, is_folder, target, profiles));
+                Judgement { fix: judgement.fix.or(baking), ..judgement }
             };
             File {
                 path: path.to_owned(),
@@ -169,10 +168,8 @@ impl Scan {
                 judgements: destinations.iter().map(judged).collect(),
             }
         };
-        let mut wheels = if is_folder { files::all_under(given) } else { vec![given.to_owned()] };
-        wheels.retain(|path| path.extension() == Some("whl".as_ref()));
-        let mut scan = Self { given: given.to_owned(), wheels, ..Self::default() };
-        gpusetup_scan::scan_path(given, &mut |Found { path, contents }| match contents {
+        let mut scan = Self { given: given.to_owned(), ..Self::default() };
+        scan.wheels = scan_path(given, &mut |Found { path, contents }| match contents {
             Ok(contents) => {
                 let has_kernels = contents.has_kernels();
                 scan.files

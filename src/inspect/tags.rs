@@ -34,8 +34,8 @@ fn platform_fault(wheel: &Path, platform: &str, destination: &Destination) -> Op
         ("win" | "win32" | "macosx" | "musllinux", _) => (platform, None),
         _ => return None,
     };
-    faults::wrong_cpu(wheel, cpu, destination)
-        .or_else(|| faults::glibc_too_new(wheel, &glibc?, destination))
+    faults::wrong_cpu(wheel, cpu, &destination.system)
+        .or_else(|| faults::glibc_too_new(wheel, &glibc?, &destination.system))
 }
 
 fn python_fault(wheel: &Path, tag: &str, abi: &str, destination: &Destination) -> Option<Fault> {

@@ -58,6 +58,7 @@ pub(crate) struct Judgement {
     /// False also for a library that has native code and never loads the rest.
     pub is_error: bool,
     pub reason: String,
+    /// For an error. Where baking is the cure, it comes from `inspect`, which knows the path.
     pub fix: Option<String>,
     /// Whether it is an error that `gpusetup bake` would cure.
     pub bakeable: bool,
@@ -192,18 +193,12 @@ pub(crate) fn judge(
     } else {
         explanation.reason()
     };
-    Judgement {
-        verdict,
-        is_error,
-        reason,
-        fix: is_error.then(|| explanation.fix(verdict)),
-        bakeable: is_error
-            && deciding.iter().all(|(container, _)| {
-                baking::would_cure(container, contents.linkage.as_ref(), target, profiles)
-            }),
-        containers: counts,
-        ptx_bytes,
-    }
+    let bakeable = is_error
+        && deciding.iter().all(|(container, _)| {
+            baking::would_cure(container, contents.linkage.as_ref(), target, profiles)
+        });
+    let fix = (is_error && !bakeable).then(|| explanation.fix(verdict));
+    Judgement { verdict, is_error, reason, fix, bakeable, containers: counts, ptx_bytes }
 }
 
 struct Explanation<'a> {
@@ -214,13 +209,10 @@ struct Explanation<'a> {
 }
 
 impl Explanation<'_> {
-    /// The most telling outcome among those that `fits` takes.
-    fn telling(&self, fits: impl Fn(&Loading) -> bool) -> Option<Loading> {
-        self.outcomes.iter().map(|(loading, _)| *loading).filter(fits).max()
-    }
-
+    /// The most telling reason for which a module cannot run.
     fn obstacle(&self) -> Option<Loading> {
-        self.telling(|loading| *loading < Loading::UnknownKind(0))
+        let loadings = self.outcomes.iter().map(|(loading, _)| *loading);
+        loadings.filter(|loading| *loading < Loading::UnknownKind(0)).max()
     }
 
     fn share(&self, count: usize) -> String {
@@ -265,23 +257,19 @@ impl Explanation<'_> {
                 if self.ptx_bytes >= SLOW_PTX { ", which can look like a hang" } else { "" };
             parts.push(format!("{} must be JIT-compiled from {size} of PTX{delay}", share(jit)));
         }
-        parts.extend(
-            self.telling(|loading| {
-                matches!(loading, Loading::Disputed(_) | Loading::UnknownKind(_))
-            })
-            .map(|doubt| {
-                let why = match doubt {
-                    Loading::Disputed(arch) => format!(
-                        "reports disagree on whether {driver} runs the desktop's sm_{arch} code"
-                    ),
-                    Loading::UnknownKind(kind) => {
-                        format!("the code is of kind {kind}, neither machine code nor PTX")
-                    }
-                    _ => String::new(),
-                };
-                format!("{} may or may not run: {why}", share(unknown))
-            }),
-        );
+        let doubts = self.outcomes.iter().filter_map(|(loading, _)| {
+            let why = match loading {
+                Loading::Disputed(arch) => format!(
+                    "reports disagree on whether {driver} runs the desktop's sm_{arch} code"
+                ),
+                Loading::UnknownKind(kind) => {
+                    format!("the code is of kind {kind}, neither machine code nor PTX")
+                }
+                _ => return None,
+            };
+            Some((loading, format!("{} may or may not run: {why}", share(unknown))))
+        });
+        parts.extend(doubts.max().map(|(_, doubt)| doubt));
         parts.extend((native > 0).then(|| self.native_part()));
         if parts.is_empty() { "it holds no kernels".to_owned() } else { parts.join("; ") }
     }

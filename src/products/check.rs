@@ -8,7 +8,7 @@ use gpusetup_scan::{Container, Contents, Linkage};
 use gpusetup_toolchain::Target;
 
 use super::Product;
-use crate::inspect::{self, Verdict};
+use crate::inspect::{self, System, Verdict, faults};
 use crate::sys::failure::{Failure, OnPath, Result};
 
 /// The number of kernel modules, each of which has a cubin for every SM and PTX only if asked.
@@ -20,11 +20,8 @@ pub(crate) fn check_program(
     machine: Option<(&str, &Version)>,
     profiles: &Profiles,
 ) -> Result<usize> {
-    let mut found = None;
-    gpusetup_scan::scan_bytes(product.name.as_ref(), &product.content, &mut |file| {
-        found = Some(file.contents);
-    });
-    let contents = found.transpose().on_path("read", product.name.as_ref())?.unwrap_or_default();
+    let path = product.name.as_ref();
+    let contents = Contents::of_bytes(path, &product.content).on_path("read", path)?;
     let wrong = |why: String| {
         Failure::failed(format!("{} was built, but {why}", product.name)).hint(
             "check RUSTFLAGS and cargo's configuration; if they are plain, report this as a bug",
@@ -52,11 +49,10 @@ pub(crate) fn check_program(
 
 /// Why a program would not start on a machine with this CPU and C library, if it would not.
 pub(crate) fn unfit_for(linkage: &Linkage, cpu: &str, glibc: Option<&Version>) -> Option<String> {
-    if linkage.cpu != cpu {
-        return Some(format!("is for an {} CPU rather than {cpu}", linkage.cpu));
-    }
-    let (needed, present) = linkage.glibc.map(Version::from).zip(glibc)?;
-    (needed > *present).then(|| format!("needs glibc {needed} rather than {present}"))
+    let (name, cpu) = ("the target".to_owned(), Some(cpu.to_owned()));
+    let system = System { name, cpu, glibc: glibc.cloned(), ..System::default() };
+    let fault = faults::system_faults("".as_ref(), linkage, &system).next()?;
+    Some(format!("would not start: {}", fault.message))
 }
 
 /// What the file holds, unless each module has just a cubin for every SM, and PTX only if asked.

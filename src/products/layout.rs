@@ -56,9 +56,6 @@ pub(crate) fn lay_out(paths: &[&Path], out: &Path) -> Result<Layout> {
 
 /// The links beside a file that lead to it, as `libx.so` and `libx.so.1` do to `libx.so.1.2`.
 fn links_to(file: &Path) -> impl Iterator<Item = PathBuf> {
-    let beside =
-        file.parent().and_then(|dir| fs::read_dir(dir).ok()).into_iter().flatten().flatten();
-    beside
-        .map(|entry| entry.path())
+    files::entries(file.parent().unwrap_or(file))
         .filter(move |path| path.is_symlink() && path.canonicalize().is_ok_and(|real| real == file))
 }

@@ -96,12 +96,8 @@ impl Places {
         let (mut found, mut seen) = (BTreeMap::new(), HashSet::new());
         for tree in self.trees.iter().filter_map(|tree| tree.canonicalize().ok()) {
             // A build folder is often a link to a larger disk, or that disk itself.
-            let inside = fs::read_dir(&tree)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|_| tree.parent().is_some());
-            let inside = inside.filter_map(|entry| entry.path().canonicalize().ok());
+            let inside = files::entries(&tree).filter(|_| tree.parent().is_some());
+            let inside = inside.filter_map(|entry| entry.canonicalize().ok());
             let inside: Vec<_> =
                 inside.filter(|dir| dir.is_dir() && !tree.starts_with(dir)).collect();
             [tree].iter().chain(&inside).for_each(|top| self.walk(top, &mut seen, &mut found));
@@ -111,10 +107,8 @@ impl Places {
             .iter()
             .filter_map(|site| site.canonicalize().ok())
             .filter(|site| !seen.contains(site));
-        let entries = sites.flat_map(|site| fs::read_dir(site).into_iter().flatten().flatten());
-        found.extend(
-            entries.filter_map(|entry| Some((entry.path(), stamp(&entry.metadata().ok()?)))),
-        );
+        let stamped = |path: PathBuf| path.symlink_metadata().ok().map(|file| (path, stamp(&file)));
+        found.extend(sites.flat_map(files::entries).filter_map(stamped));
         found
     }
 
@@ -129,13 +123,7 @@ impl Places {
                 Some(dir)
                     if dir.is_dir() && Some(dir.dev()) == device && seen.insert(path.clone()) =>
                 {
-                    pending.extend(
-                        fs::read_dir(path)
-                            .into_iter()
-                            .flatten()
-                            .flatten()
-                            .map(|entry| entry.path()),
-                    );
+                    pending.extend(files::entries(path));
                 }
                 _ => {}
             }
@@ -200,8 +188,7 @@ impl Places {
         let mut found: BTreeSet<_> =
             places.chain(named).filter(|place| !is_shared(place)).collect();
         for _level in 0..2 {
-            let entries = found.iter().filter_map(|dir| fs::read_dir(dir).ok()).flatten().flatten();
-            found.extend(entries.map(|entry| entry.path()).collect::<Vec<_>>());
+            found.extend(found.iter().flat_map(files::entries).collect::<Vec<_>>());
         }
         found
             .into_iter()
@@ -247,10 +234,10 @@ fn is_built_in(path: &Path, dir: &Path) -> bool {
 }
 
 fn can_hold_code(path: &Path) -> bool {
-    let magic = if path.is_symlink() { [0; 4] } else { files::magic(path) };
-    let has_magic = magic == *b"\x7fELF" || magic == ContainerHeader::SIGNATURE[..4];
+    let magic = if path.is_symlink() { Vec::new() } else { files::head(path, 4) };
+    let has_magic = magic == b"\x7fELF" || magic == ContainerHeader::SIGNATURE[..4];
     let is_named_so =
         ["a", "whl", "ptx"].iter().any(|ending| path.extension() == Some(ending.as_ref()));
     // A thin archive only names objects, which are found by themselves.
-    has_magic || (is_named_so && ![[0; 4], *b"!<th"].contains(&magic))
+    has_magic || (is_named_so && magic.iter().any(|&byte| byte != 0) && magic != b"!<th")
 }

@@ -37,9 +37,24 @@ struct Ownership<'a> {
 }
 
 impl<'a> Ownership<'a> {
-    fn read(out: &'a Path) -> Result<Self> {
+    /// Fails unless `out` can take a build of `library`.
+    fn read(out: &'a Path, library: &str) -> Result<Self> {
+        let nearest = files::nearest_existing(out).unwrap_or(out);
+        if !nearest.is_dir() {
+            return Err(Failure::cannot(format!("{} is not a folder", nearest.display()))
+                .hint("name a folder with --out"));
+        }
+        let writable = rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK);
+        writable.map_err(std::io::Error::from).on_path("write to", nearest)?;
         let waiting = Manifest::read(&out.join(STAGING)).ok().flatten();
-        Ok(Self { out, manifests: Manifest::read(out)?.into_iter().chain(waiting).collect() })
+        let manifests: Vec<_> = Manifest::read(out)?.into_iter().chain(waiting).collect();
+        if let Some(Manifest { library: other, .. }) =
+            manifests.iter().find(|old| old.library != library)
+        {
+            let why = format!("{} holds a build of {other}, which would be lost", out.display());
+            return Err(Failure::cannot(why).hint("build into another folder with --out"));
+        }
+        Ok(Self { out, manifests })
     }
 
     /// The file's hash or the link's target, if it is there as gpusetup wrote it.
@@ -62,11 +77,12 @@ impl<'a> Ownership<'a> {
             .find(|dir| fs::symlink_metadata(self.out.join(dir)).is_ok_and(|found| !found.is_dir()))
     }
 
-    fn check(&self, name: &str) -> Result<()> {
-        let is_taken = fs::symlink_metadata(self.out.join(name)).is_ok()
-            && self.content_if_ours(name).is_none();
+    /// Like [`Self::content_if_ours`], but fails if something else is in the way.
+    fn check(&self, name: &str) -> Result<Option<String>> {
+        let ours = self.content_if_ours(name);
+        let is_taken = ours.is_none() && fs::symlink_metadata(self.out.join(name)).is_ok();
         let Some(foreign) = self.obstacle(name).or(is_taken.then_some(Path::new(name))) else {
-            return Ok(());
+            return Ok(ours);
         };
         let was_ours = self.manifests.iter().flat_map(Manifest::names).any(|listed| listed == name);
         let why = if was_ours {
@@ -97,42 +113,27 @@ pub(crate) fn check_replaceable(
     library: &str,
     names: impl IntoIterator<Item = impl AsRef<str>>,
 ) -> Result<()> {
-    let nearest = out.ancestors().find(|dir| fs::symlink_metadata(dir).is_ok()).unwrap_or(out);
-    if !nearest.is_dir() {
-        return Err(Failure::cannot(format!("{} is not a folder", nearest.display()))
-            .hint("name a folder with --out"));
-    }
-    let writable = rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK);
-    writable.map_err(std::io::Error::from).on_path("write to", nearest)?;
-    let ownership = Ownership::read(out)?;
-    if let Some(other) = ownership.manifests.iter().find(|old| old.library != library) {
-        return Err(Failure::cannot(format!(
-            "{} holds a build of {}, which would be lost",
-            out.display(),
-            other.library
-        ))
-        .hint("build into another folder with --out"));
-    }
-    names.into_iter().try_for_each(|name| ownership.check(name.as_ref()))
+    let ownership = Ownership::read(out, library)?;
+    names.into_iter().try_for_each(|name| ownership.check(name.as_ref()).map(drop))
 }
 
 /// Puts the products, their manifest and the links that it lists in `out`, which the caller has locked.
 pub(crate) fn publish(out: &Path, products: &[Product], manifest: &mut Manifest) -> Result<()> {
     manifest.files = products.iter().map(|p| (p.name.clone(), files::sha256(&p.content))).collect();
-    check_replaceable(out, &manifest.library, manifest.names())?;
-    let ownership = Ownership::read(out)?;
+    let ownership = Ownership::read(out, &manifest.library)?;
     // The same files have still run where they ran.
     let same = ownership.manifests.first().filter(|old| old.files == manifest.files);
     manifest.gpu_run = same.and_then(|old| old.gpu_run.clone());
 
     let staging = out.join(STAGING);
     settle_interrupted(&ownership)?;
+    let mut changed: Vec<_> = products.iter().collect();
+    for (name, content) in manifest.entries() {
+        if ownership.check(name)?.as_ref() == Some(content) {
+            changed.retain(|product| product.name != name);
+        }
+    }
     files::remove_tree(&staging)?;
-    let changed: Vec<_> = (products.iter())
-        .filter(|product| {
-            ownership.content_if_ours(&product.name).as_ref() != manifest.files.get(&product.name)
-        })
-        .collect();
     if let Err(failure) = stage(out, &changed, manifest) {
         files::remove_tree(&staging)?;
         return Err(failure);
@@ -150,34 +151,33 @@ pub(crate) fn publish(out: &Path, products: &[Product], manifest: &mut Manifest)
         }
     }
     let staged = changed.iter().map(|product| &product.name).chain(manifest.links.keys());
-    for name in staged.map(String::as_str).chain([Manifest::NAME]) {
-        fs::rename(staging.join(name), out.join(name)).on_path("write", &out.join(name))?;
-    }
+    move_in(out, staged.map(String::as_str))?;
     files::remove_tree(&staging)
 }
 
 /// Finishes the renames of a run that was killed, so that its manifest is not lost with its folder.
 fn settle_interrupted(ownership: &Ownership) -> Result<()> {
-    let (out, staging) = (ownership.out, ownership.out.join(STAGING));
+    let staging = ownership.out.join(STAGING);
     let Ok(Some(waiting)) = Manifest::read(&staging) else { return Ok(()) };
     let is_due = |name: &&str| {
         staging.join(name).symlink_metadata().is_ok() && ownership.check(name).is_ok()
     };
-    for name in waiting.names().filter(is_due).chain([Manifest::NAME]) {
-        fs::rename(staging.join(name), out.join(name)).on_path("write", &out.join(name))?;
-    }
-    Ok(())
+    move_in(ownership.out, waiting.names().filter(is_due))
+}
+
+/// Renames these staged files into their places, and then the manifest.
+fn move_in<'a>(out: &Path, names: impl Iterator<Item = &'a str>) -> Result<()> {
+    names.chain([Manifest::NAME]).try_for_each(|name| {
+        fs::rename(out.join(STAGING).join(name), out.join(name)).on_path("write", &out.join(name))
+    })
 }
 
 /// Does all that takes disk space. The manifest comes last, so with it the rest is whole.
 fn stage(out: &Path, products: &[&Product], manifest: &Manifest) -> Result<()> {
     let staging = out.join(STAGING);
     for Product { name, content, is_program } in products {
-        files::write_durably(
-            &staging.join(name),
-            content,
-            if *is_program { 0o777 } else { 0o666 },
-        )?;
+        let mode = if *is_program { 0o777 } else { 0o666 };
+        files::replace_with_mode(&staging.join(name), content, mode)?;
     }
     for (name, target) in &manifest.links {
         let link = staging.join(name);
@@ -185,7 +185,7 @@ fn stage(out: &Path, products: &[&Product], manifest: &Manifest) -> Result<()> {
         std::os::unix::fs::symlink(target, &link).on_path("create", &link)?;
     }
     manifest.names().try_for_each(|name| files::create_parent(&out.join(name)))?;
-    files::write_durably(&staging.join(Manifest::NAME), &manifest.to_bytes()?, 0o666)
+    manifest.write(&staging)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use gpusetup_machine::Root;
 
-use super::{Interpreter, Requirement, marker};
+use super::{Interpreter, Requirement};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Distribution {
@@ -22,12 +22,20 @@ pub(super) fn normal_name(name: &str) -> String {
     name.to_lowercase().replace(['_', '.'], "-")
 }
 
-/// The path in each line of a `RECORD`, with its hash.
-pub(super) fn recorded(record: &str) -> impl Iterator<Item = (&str, &str)> {
+/// One line of a `RECORD`.
+pub(super) struct Recorded<'a> {
+    pub path: String,
+    /// The path as it is written, perhaps in quotes.
+    pub field: &'a str,
+    pub hash: &'a str,
+}
+
+pub(super) fn recorded(record: &str) -> impl Iterator<Item = Recorded<'_>> {
     record.lines().filter_map(|line| {
-        let mut fields = line.rsplitn(3, ',').skip(1);
-        let hash = fields.next()?;
-        Some((fields.next()?.trim_matches('"'), hash))
+        let (field, hash) = line.rsplit_once(',')?.0.rsplit_once(',')?;
+        let quoted = field.strip_prefix('"').and_then(|path| path.strip_suffix('"'));
+        let path = quoted.map_or_else(|| field.to_owned(), |path| path.replace("\"\"", "\""));
+        Some(Recorded { path, field, hash })
     })
 }
 
@@ -84,19 +92,17 @@ impl Distribution {
         let metadata = read("METADATA").or_else(|| read("PKG-INFO")).unwrap_or_default();
         let headers = metadata.lines().take_while(|line| !line.is_empty());
         let declared = headers.filter_map(|line| line.strip_prefix("Requires-Dist:"));
-        let mut lines: Vec<_> =
-            declared.map(|line| line.split_once(';').unwrap_or((line, ""))).collect();
+        let mut lines: Vec<_> = declared.map(str::to_owned).collect();
 
         // setuptools' own list has sections such as `[extra]` and `[:condition]`.
-        let (older, mut section) = (read("requires.txt").unwrap_or_default(), Some(""));
-        for line in older.lines().map(str::trim) {
+        let mut condition = Some(String::new());
+        for line in read("requires.txt").unwrap_or_default().lines().map(str::trim) {
             match line.strip_prefix('[').and_then(|name| name.strip_suffix(']')) {
-                Some(name) => section = name.strip_prefix(':'),
-                None => lines.extend(section.map(|condition| (line, condition))),
+                Some(name) => condition = name.strip_prefix(':').map(|text| format!(" ; {text}")),
+                None => lines.extend(condition.as_ref().map(|text| format!("{line}{text}"))),
             }
         }
-        lines.retain(|(_, condition)| condition.is_empty() || marker::holds(condition, python));
-        lines.into_iter().filter_map(|(text, _)| Requirement::declared(text)).collect()
+        lines.iter().filter_map(|line| Requirement::declared(line, python)).collect()
     }
 
     /// The files that it lists as its own. Debian's packages and eggs list none.
@@ -104,7 +110,7 @@ impl Distribution {
         let record = self.record(root);
         // pip 9 writes this one when it installs from source.
         let older = root.read(self.metadata.join("installed-files.txt")).unwrap_or_default();
-        (recorded(&record).map(|(name, _)| self.site.join(name)))
+        (recorded(&record).map(|file| self.site.join(file.path)))
             .chain(older.lines().map(|name| self.metadata.join(name)))
             .map(|path| without_dots(&path))
             .collect()

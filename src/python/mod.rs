@@ -5,7 +5,6 @@ mod distribution;
 mod interpreter;
 mod library;
 pub(crate) mod limits;
-mod marker;
 mod requirement;
 pub(crate) mod snapshot;
 pub(crate) mod wheel;

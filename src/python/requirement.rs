@@ -1,11 +1,20 @@
 //! A package with limits on its version, as in `numpy>=1.17,<1.24`.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use pep440_rs::{Operator, VersionSpecifiers, release_specifiers_to_ranges};
+use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, MarkerTree, VersionOrUrl};
+use regex::bytes::Regex;
 
-use super::distribution::normal_name;
+use super::Interpreter;
 use crate::sys::failure::{Failure, Result};
+
+/// What makes `pep508_rs` panic or run out of stack: a name or extra that ends in punctuation, a text
+/// on the left of `~=`, and a hundred parentheses.
+static MALFORMED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)^[^<>=!~;@(]*[-_.]([^-.\w]|$)|['"][^\w'"]*~=|(\([^(]*){100}"#).ok()
+});
 
 #[derive(Clone, Debug)]
 pub(crate) struct Requirement {
@@ -17,29 +26,44 @@ pub(crate) struct Requirement {
 impl Requirement {
     /// Takes text from a table row.
     pub(crate) fn parse(text: &str) -> Result<Self> {
-        let (head, limits) =
-            text.split_at(text.find(['<', '>', '=', '!', '~']).unwrap_or(text.len()));
         let invalid = |why: String| {
             Failure::cannot(format!("{text:?} in gpusetup's tables is no requirement: {why}"))
                 .hint("correct that row; docs/profiles.md describes the fields")
         };
-        let name = head.split('[').next().unwrap_or(head).trim();
-        if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
-            return Err(invalid("it does not start with a name".to_owned()));
+        if text.contains([';', '@']) {
+            return Err(invalid("it has a condition or a URL".to_owned()));
         }
-        Ok(Self {
-            name: normal_name(name),
-            limits: limits.parse().map_err(|error| invalid(format!("{error}")))?,
-            text: text.to_owned(),
-        })
+        let (plain, _) = Self::read(text).map_err(invalid)?;
+        Ok(Self { text: text.to_owned(), ..plain })
     }
 
-    /// From a package's metadata, as in `numpy[extra] (>=1.17, <2)`, without its condition.
-    pub(super) fn declared(text: &str) -> Option<Self> {
-        let plain = Self::parse(&text.replace([' ', '(', ')'], "")).ok()?;
-        // pip takes no extras in a constraint.
-        let limits = plain.text.find(['<', '>', '=', '!', '~']).map_or("", |at| &plain.text[at..]);
-        Some(Self { text: format!("{}{limits}", plain.name), ..plain })
+    /// From a package's metadata, as in `numpy[extra] (>=1.17, <2); python_version < "3.9"`. `None`
+    /// if it cannot be read, or its condition does not hold.
+    pub(super) fn declared(text: &str, python: Option<&Interpreter>) -> Option<Self> {
+        let (plain, condition) = Self::read(text).ok()?;
+        match python {
+            Some(python) => {
+                holds(&condition, &python.version.to_string(), python.micro, &python.cpu)
+            }
+            // What depends on an unknown Python does not hold.
+            None => ["0.0", "99.0"].iter().all(|version| holds(&condition, version, 0, "")),
+        }
+        .then_some(plain)
+    }
+
+    /// Its text has no extras, which pip does not take in a constraint.
+    fn read(text: &str) -> Result<(Self, MarkerTree), String> {
+        if MALFORMED.as_ref().is_some_and(|malformed| malformed.is_match(text.as_bytes())) {
+            return Err("it is malformed".to_owned());
+        }
+        let parsed =
+            text.parse::<pep508_rs::Requirement>().map_err(|error| error.message.to_string())?;
+        let limits = match parsed.version_or_url {
+            Some(VersionOrUrl::VersionSpecifier(limits)) => limits,
+            _ => VersionSpecifiers::empty(),
+        };
+        let text = format!("{}{limits}", parsed.name).replace(' ', "");
+        Ok((Self { name: parsed.name.to_string(), limits, text }, parsed.marker))
     }
 
     /// Whether a later version may fail it.
@@ -69,6 +93,25 @@ impl Requirement {
     }
 }
 
+/// Whether a condition holds for this Python on Linux, with no extras.
+fn holds(condition: &MarkerTree, version: &str, micro: u32, cpu: &str) -> bool {
+    let full_version = format!("{version}.{micro}");
+    let environment = MarkerEnvironment::try_from(MarkerEnvironmentBuilder {
+        implementation_name: "cpython",
+        implementation_version: &full_version,
+        os_name: "posix",
+        platform_machine: cpu,
+        platform_python_implementation: "CPython",
+        platform_release: "",
+        platform_system: "Linux",
+        platform_version: "",
+        python_full_version: &full_version,
+        python_version: version,
+        sys_platform: "linux",
+    });
+    environment.is_ok_and(|environment| condition.evaluate(&environment, &[]))
+}
+
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
@@ -91,8 +134,36 @@ mod tests {
     }
 
     #[test]
+    fn conditions_follow_pips_rules() {
+        let python =
+            Interpreter::assumed("p".as_ref(), "3.10".parse().unwrap(), "aarch64", "/".as_ref());
+        for (marker, expected) in [
+            ("python_version >= '3.9'", true),
+            ("python_version<\"3.9\"", false),
+            ("'3.9' < python_version and platform_machine == 'aarch64'", true),
+            ("extra == 'test'", false),
+            ("os_name == 'nt' and extra == 'a' or sys_platform != 'win32'", true),
+            ("(os_name == 'posix' or extra == 'a') and python_version == '3.1'", false),
+            ("platform_machine not in 'x86_64 AMD64'", true),
+            ("platform_release > '5' or 'linux' in sys_platform", true),
+            ("python_version >=", false),
+            ("'posix' ~= os_name", false),
+            (&"(".repeat(100_000), false),
+        ] {
+            let need =
+                Requirement::declared(&format!(" A_b[c] (>=1, <2); {marker}"), Some(&python));
+            let text = need.map(|need| need.to_string());
+            assert_eq!(text.as_deref(), expected.then_some("a-b>=1,<2"), "{marker:.60}");
+        }
+        let holds_anywhere = |text| Requirement::declared(text, None).is_some();
+        assert!(
+            holds_anywhere("a; os_name == 'posix'") && !holds_anywhere("a; python_version < '4'")
+        );
+    }
+
+    #[test]
     fn a_bad_row_is_refused() {
-        for text in ["numpy>>1", "--index-url=x", ""] {
+        for text in ["numpy>>1", "--index-url=x", "", "a- >1", "a[b_]", "a; extra == 'b'"] {
             assert!(Requirement::parse(text).is_err(), "{text}");
         }
     }

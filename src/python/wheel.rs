@@ -1,22 +1,22 @@
 //! Wheel files: their names, and the lists inside them.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
 use zip::ZipArchive;
 
-use super::distribution::{normal_name, recorded};
+use super::distribution::{Recorded, normal_name, recorded};
 use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::files;
 
 /// The list of the largest wheels has a few megabytes.
 const MAX_RECORD: u64 = 32 << 20;
 
 /// The wheels at `place`, which is one or a folder of them.
 pub(crate) fn at(place: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(place).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut paths: Vec<_> = entries.chain([place.to_owned()]).collect();
+    let mut paths: Vec<_> = files::entries(place).chain([place.to_owned()]).collect();
     paths.retain(|path| path.extension() == Some("whl".as_ref()) && path.is_file());
     paths.sort();
     paths
@@ -33,8 +33,7 @@ pub(crate) fn only_one_at(place: &Path) -> Result<PathBuf> {
 }
 
 pub(super) fn distribution_name(wheel: &Path) -> String {
-    let file = wheel.file_name().unwrap_or_default().to_string_lossy();
-    normal_name(file.split('-').next().unwrap_or_default())
+    normal_name(files::file_name(wheel).split('-').next().unwrap_or_default())
 }
 
 /// Whether a member with this name is the list of a wheel's files.
@@ -45,10 +44,8 @@ pub(crate) fn is_record(name: &str) -> bool {
 /// `record` with the hash and size of some files replaced, and all else as it was.
 pub(crate) fn with_new_hashes(record: &str, files: &HashMap<String, (String, u64)>) -> String {
     let renewed = |line: &str| {
-        let field = line.rsplitn(3, ',').nth(2)?;
-        let quoted = field.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
-        let (hash, size) =
-            files.get(&quoted.map_or(field.to_owned(), |name| name.replace("\"\"", "\"")))?;
+        let Recorded { path, field, .. } = recorded(line).next()?;
+        let (hash, size) = files.get(&path)?;
         Some(format!("{field},{hash},{size}{}", &line[line.trim_end().len()..]))
     };
     record
@@ -57,26 +54,29 @@ pub(crate) fn with_new_hashes(record: &str, files: &HashMap<String, (String, u64
         .collect()
 }
 
+pub(crate) type Archive = ZipArchive<BufReader<File>>;
+
+pub(crate) fn open(wheel: &Path) -> Result<Archive> {
+    let open = || Ok(ZipArchive::new(BufReader::new(File::open(wheel)?))?);
+    open().on_path("read", wheel)
+}
+
+pub(crate) fn record_in(archive: &mut Archive) -> io::Result<String> {
+    let index = archive.file_names_raw().position(|name| is_record(&String::from_utf8_lossy(name)));
+    let index = index.ok_or_else(|| io::Error::other("it has no RECORD, so it is no wheel"))?;
+    io::read_to_string(archive.by_index(index)?.take(MAX_RECORD))
+}
+
 pub(crate) fn record(wheel: &Path) -> Result<String> {
-    let read = || {
-        let mut archive = ZipArchive::new(BufReader::new(File::open(wheel)?))?;
-        for index in 0..archive.len() {
-            let member = archive.by_index(index)?;
-            if is_record(&String::from_utf8_lossy(member.name_raw())) {
-                return io::read_to_string(member.take(MAX_RECORD));
-            }
-        }
-        Err(io::Error::other("it has no RECORD, so it is no wheel"))
-    };
-    read().on_path("read", wheel)
+    record_in(&mut open(wheel)?).on_path("read", wheel)
 }
 
 /// The files that it puts into a site, by their paths there.
 pub(super) fn contents(wheel: &Path) -> Result<Vec<PathBuf>> {
-    let in_site = |(name, _): (&str, &str)| {
+    let in_site = |Recorded { path: name, .. }| {
         let moved =
             [".data/purelib/", ".data/platlib/"].iter().find_map(|dir| name.split_once(dir));
-        let path = Path::new(moved.map_or(name, |(_, below)| below));
+        let path = Path::new(moved.map_or(&*name, |(_, below)| below));
         let is_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
         (is_inside && !name.is_empty()).then(|| path.to_owned())
     };
@@ -85,15 +85,14 @@ pub(super) fn contents(wheel: &Path) -> Result<Vec<PathBuf>> {
 
 /// Whether an installed package, by its `RECORD`, came from this very wheel.
 pub(crate) fn is_origin_of(wheel: &Path, installed_record: &str) -> bool {
-    let installed: HashSet<_> = recorded(installed_record).collect();
-    // pip moves what is under `.data`.
-    let stays = |(name, hash): &(&str, &str)| {
-        !hash.is_empty()
-            && name
-                .split('/')
-                .next()
-                .is_some_and(|top| Path::new(top).extension() != Some("data".as_ref()))
+    let installed: HashSet<_> =
+        recorded(installed_record).map(|file| (file.path, file.hash)).collect();
+    let is_there = |Recorded { path, hash, .. }: Recorded| {
+        // pip moves what is under `.data`.
+        let top = Path::new(path.split('/').next().unwrap_or_default());
+        hash.is_empty()
+            || top.extension() == Some("data".as_ref())
+            || installed.contains(&(path, hash))
     };
-    record(wheel)
-        .is_ok_and(|own| recorded(&own).filter(stays).all(|file| installed.contains(&file)))
+    record(wheel).is_ok_and(|own| recorded(&own).all(is_there))
 }

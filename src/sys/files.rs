@@ -1,8 +1,7 @@
 //! File operations that leave the old state whole when they fail.
 
-use std::fs::{self, File, Permissions};
-use std::io::{ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 
 use gpusetup_machine::Root;
@@ -10,6 +9,7 @@ use rustix::fs::{Access, access};
 use sha2::{Digest, Sha256};
 
 use crate::sys::failure::{OnPath, Result};
+use crate::sys::pending::Pending;
 
 pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
@@ -21,9 +21,12 @@ pub(crate) fn create_parent(path: &Path) -> Result<()> {
 
 /// Writes a file that appears whole or not at all.
 pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    replace_with_mode(path, content, 0o666)
+}
+
+pub(crate) fn replace_with_mode(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     create_parent(path)?;
-    let write = || Ok(beside(path, content)?.persist(path).map(drop)?);
-    write().on_path("write", path)
+    Pending::holding(path, content, mode)?.publish()
 }
 
 /// Like [`replace`], but a file that is right already keeps its time.
@@ -33,28 +36,7 @@ pub(crate) fn update(path: &Path, content: &[u8]) -> Result<()> {
 
 /// Like [`replace`], but never replaces anything.
 pub(crate) fn create_new(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || Ok(beside(path, content)?.persist_noclobber(path).map(drop)?);
-    write().on_path("write", path)
-}
-
-fn beside(path: &Path, content: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
-    let dir = path.parent().unwrap_or(Path::new("."));
-    let mut file =
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(dir)?;
-    file.as_file_mut().write_all(content).map(|()| file)
-}
-
-/// Writes a new file and waits until it is on disk: boards lose power often.
-pub(crate) fn write_durably(path: &Path, content: &[u8], mode: u32) -> Result<()> {
-    use std::os::unix::fs::OpenOptionsExt;
-
-    create_parent(path)?;
-    let write = || {
-        let mut file = File::options().write(true).create_new(true).mode(mode).open(path)?;
-        file.write_all(content)?;
-        file.sync_all()
-    };
-    write().on_path("write", path)
+    Pending::holding(path, content, 0o666)?.publish_new()
 }
 
 /// Removes a folder of gpusetup's own, if it is there.
@@ -63,6 +45,11 @@ pub(crate) fn remove_tree(dir: &Path) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         result => result.on_path("remove", dir),
     }
+}
+
+/// What is in a folder, as far as it can be listed.
+pub(crate) fn entries(dir: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// Every file under `dir`. What cannot be listed is left out, and links are not followed.
@@ -76,13 +63,13 @@ pub(crate) fn all_under(dir: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The first bytes of a regular file, and zeros for any that cannot be read.
-pub(crate) fn magic(path: &Path) -> [u8; 4] {
-    let mut magic = [0; 4];
+/// Up to `size` bytes from the start of a regular file, as far as they can be read.
+pub(crate) fn head(path: &Path, size: u64) -> Vec<u8> {
+    let mut head = Vec::new();
     if path.is_file() {
-        File::open(path).and_then(|mut file| file.read(&mut magic)).ok();
+        File::open(path).and_then(|file| file.take(size).read_to_end(&mut head)).ok();
     }
-    magic
+    head
 }
 
 /// Whether the file holds each of these texts. It may be far larger than memory.
@@ -125,8 +112,9 @@ pub(crate) fn resolved(path: &Path) -> PathBuf {
     })
 }
 
-fn nearest_existing(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|dir| dir.exists())
+/// A link that leads nowhere counts, since no folder can be made in its place.
+pub(crate) fn nearest_existing(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|dir| dir.symlink_metadata().is_ok())
 }
 
 /// Whether this user can make files in `dir`, after making it if need be.

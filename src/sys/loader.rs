@@ -5,23 +5,24 @@ use std::path::{Path, PathBuf};
 
 use gpusetup_machine::Root;
 
-const BUILT_IN: [&str; 8] = [
-    "/lib",
-    "/usr/lib",
-    "/lib64",
-    "/usr/lib64",
-    "/lib/aarch64-linux-gnu",
-    "/usr/lib/aarch64-linux-gnu",
-    "/lib/x86_64-linux-gnu",
-    "/usr/lib/x86_64-linux-gnu",
-];
-
 pub(crate) struct Loader<'a> {
     root: &'a Root,
     dirs: Vec<PathBuf>,
 }
 
 impl<'a> Loader<'a> {
+    /// A PC with a cross compiler has the libraries of both CPUs, so its own come first.
+    pub(crate) const BUILT_IN: [&'static str; 8] = [
+        "/lib/x86_64-linux-gnu",
+        "/usr/lib/x86_64-linux-gnu",
+        "/lib/aarch64-linux-gnu",
+        "/usr/lib/aarch64-linux-gnu",
+        "/lib64",
+        "/usr/lib64",
+        "/lib",
+        "/usr/lib",
+    ];
+
     pub(crate) fn new(root: &'a Root, library_path: Option<&OsStr>) -> Self {
         let mut dirs: Vec<_> = library_path.into_iter().flat_map(std::env::split_paths).collect();
         let files = root
@@ -32,7 +33,7 @@ impl<'a> Loader<'a> {
             let lines = text.lines().filter_map(|line| line.split('#').next()).map(str::trim);
             dirs.extend(lines.filter(|line| line.starts_with('/')).map(PathBuf::from));
         }
-        dirs.extend(BUILT_IN.map(PathBuf::from));
+        dirs.extend(Self::BUILT_IN.map(PathBuf::from));
         Self { root, dirs }
     }
 

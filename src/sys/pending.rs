@@ -1,16 +1,15 @@
-//! A large file that appears whole or not at all, even if the process is killed.
+//! A file that appears whole or not at all, even if the process is killed.
 
-use std::fs::{self, File, Permissions};
-use std::io;
+use std::fs::{File, Permissions};
+use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
 use tempfile::{Builder, TempPath};
 
 use crate::sys::failure::{OnPath, Result};
-use crate::sys::files;
 
 const PREFIX: &str = ".gpusetup-";
 
@@ -31,7 +30,6 @@ fn handle_of(file: &File) -> PathBuf {
 
 impl Pending {
     pub(crate) fn new(path: &Path, mode: u32) -> Result<Self> {
-        files::create_parent(path)?;
         let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
         let nameless = rustix::fs::open(folder_of(path), flags, Mode::from_raw_mode(mode));
         let (file, hidden) = match nameless.map(File::from) {
@@ -47,31 +45,40 @@ impl Pending {
         Ok(Self { file, hidden, path: path.to_owned() })
     }
 
+    pub(crate) fn holding(path: &Path, content: &[u8], mode: u32) -> Result<Self> {
+        let pending = Self::new(path, mode)?;
+        pending.file().write_all(content).on_path("write", path).map(|()| pending)
+    }
+
     pub(crate) fn file(&self) -> &File {
         &self.file
     }
 
     /// Gives it its name, in place of any file that has it.
-    pub(crate) fn publish(self) -> Result<()> {
-        let link = |name: &Path| {
-            let linked =
-                rustix::fs::linkat(CWD, handle_of(&self.file), CWD, name, AtFlags::SYMLINK_FOLLOW);
-            linked.map_err(io::Error::from)
-        };
-        let publish = || {
-            // Boards lose power often.
-            self.file.sync_all()?;
-            let hidden = match self.hidden {
-                Some(hidden) => hidden,
-                None if fs::symlink_metadata(&self.path).is_err() => return link(&self.path),
+    pub(crate) fn publish(mut self) -> Result<()> {
+        self.name(true).on_path("write", &self.path)
+    }
+
+    /// Gives it its name, and fails if a file has that.
+    pub(crate) fn publish_new(mut self) -> Result<()> {
+        self.name(false).on_path("write", &self.path)
+    }
+
+    fn name(&mut self, may_replace: bool) -> io::Result<()> {
+        let (handle, path) = (handle_of(&self.file), &self.path);
+        let link = |name: &Path| Ok(linkat(CWD, &handle, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        // Boards lose power often.
+        self.file.sync_all()?;
+        let hidden = match self.hidden.take() {
+            Some(hidden) => hidden,
+            None => match link(path) {
                 // A link replaces nothing, and a rename does.
-                None => Builder::new()
-                    .prefix(PREFIX)
-                    .make_in(folder_of(&self.path), link)?
-                    .into_temp_path(),
-            };
-            Ok(hidden.persist(&self.path)?)
+                Err(_) => {
+                    Builder::new().prefix(PREFIX).make_in(folder_of(path), link)?.into_temp_path()
+                }
+                linked => return linked,
+            },
         };
-        publish().on_path("write", &self.path)
+        Ok(if may_replace { hidden.persist(path) } else { hidden.persist_noclobber(path) }?)
     }
 }

@@ -12,7 +12,7 @@ use super::watchdog::Watchdog;
 use crate::sys::failure::{OnPath, Result};
 use crate::sys::invocation::Invocation;
 
-pub(super) const TICK: Duration = Duration::from_millis(5);
+const TICK: Duration = Duration::from_millis(5);
 /// How long to wait for more output once the child has ended. A daemon may keep the pipe open.
 pub(super) const LAST_OUTPUT: Duration = Duration::from_millis(200);
 const MAX_LINE: u64 = 1 << 16;
@@ -49,14 +49,7 @@ pub(crate) fn capture(
     let mut command = invocation.command();
     let lines = pipe_output(&mut command).on_path("run", invocation.program())?;
     let mut running = Running::start(command, invocation, limit)?;
-    let ending = running.wait(|_| match lines.recv_timeout(TICK) {
-        Ok(line) => on_line(&line),
-        Err(RecvTimeoutError::Timeout) => {}
-        Err(RecvTimeoutError::Disconnected) => thread::sleep(TICK),
-    });
-    if !ending.as_ref().is_ok_and(|ending| ending.succeeded()) {
-        running.end();
-    }
+    let ending = running.pump(&lines, |line| on_line(&line));
     let ended = Instant::now();
     while let Ok(line) = lines.recv_timeout(LAST_OUTPUT)
         && ended.elapsed() < 10 * LAST_OUTPUT
@@ -111,7 +104,24 @@ impl<'a> Running<'a> {
         Ok(Self { invocation, child, tree, limit, _signals: signals, _watchdog: watchdog })
     }
 
-    pub(super) fn wait(&mut self, mut pause: impl FnMut(&mut Tree)) -> Result<Ending> {
+    /// Hands over its output until it ends. Unless it succeeds, all that it started is ended too.
+    pub(super) fn pump<T>(
+        &mut self,
+        output: &Receiver<T>,
+        mut take: impl FnMut(T),
+    ) -> Result<Ending> {
+        let ending = self.wait(|_| match output.recv_timeout(TICK) {
+            Ok(part) => take(part),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => thread::sleep(TICK),
+        });
+        if !ending.as_ref().is_ok_and(|ending| ending.succeeded()) {
+            self.end();
+        }
+        ending
+    }
+
+    fn wait(&mut self, mut pause: impl FnMut(&mut Tree)) -> Result<Ending> {
         let start = Instant::now();
         loop {
             let status = self.child.try_wait().on_path("wait for", self.invocation.program())?;
@@ -126,7 +136,7 @@ impl<'a> Running<'a> {
         }
     }
 
-    pub(super) fn end(&mut self) {
+    fn end(&mut self) {
         self.tree.end();
         // Without /proc the tree is empty. An error means that the child has ended.
         self.child.kill().and_then(|()| self.child.try_wait()).ok();

@@ -3,11 +3,11 @@
 use std::io::{self, ErrorKind, PipeWriter, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 
 use super::Log;
-use super::process::{Ending, LAST_OUTPUT, Running, TICK};
+use super::process::{Ending, LAST_OUTPUT, Running};
 use crate::sys::failure::{OnPath, Result};
 use crate::sys::invocation::Invocation;
 
@@ -63,14 +63,7 @@ pub(crate) fn run(
         }
     };
     let mut running = Running::start(command, invocation, None)?;
-    let ending = running.wait(|_| match chunks.recv_timeout(TICK) {
-        Ok(chunk) => pass_on(chunk),
-        Err(RecvTimeoutError::Timeout) => {}
-        Err(RecvTimeoutError::Disconnected) => thread::sleep(TICK),
-    });
-    if !ending.as_ref().is_ok_and(|ending| ending.succeeded()) {
-        running.end();
-    }
+    let ending = running.pump(&chunks, &mut pass_on);
     // What is on its way fits in this many. A daemon that it started may print for ever.
     std::iter::from_fn(|| chunks.recv_timeout(LAST_OUTPUT).ok())
         .take(2 * WAITING_CHUNKS)

@@ -82,7 +82,7 @@ fn lacking<'a>(
     let is_nvidias =
         |file: &Path| NVIDIAS_OWN.iter().any(|name| files::file_name(file).starts_with(name));
     let paths =
-        loaded.into_iter().filter(|file| !is_nvidias(file) && files::magic(file) == *b"\x7fELF");
+        loaded.into_iter().filter(|file| !is_nvidias(file) && files::head(file, 4) == b"\x7fELF");
     let here = [Destination::of_system(proof.target(), System::default())];
     let report =
         inspect::inspect(&paths.cloned().collect::<Vec<_>>(), &here, &Gate::default(), profiles);

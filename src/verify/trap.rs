@@ -1,8 +1,7 @@
 //! One run under a method that catches JIT, and the traces that it leaves.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -99,9 +98,7 @@ impl Traces {
 
 /// The first and the last that are in reach. One alone may be from a header that many files include.
 fn kernels_in(entry: &Path) -> Vec<String> {
-    let mut head = Vec::new();
-    // An entry that cannot be read names no kernel.
-    File::open(entry).and_then(|file| file.take(HEAD).read_to_end(&mut head)).ok();
+    let head = files::head(entry, HEAD);
     let text = String::from_utf8_lossy(&head);
     let names =
         text.split(".entry ").skip(1).filter_map(|rest| Some(rest.split_once('(')?.0.trim()));

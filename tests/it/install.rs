@@ -121,7 +121,7 @@ fn what_is_installed_limits_numpy_and_a_conflict_is_refused() {
     sandbox
         .for_python("install cupy --version 13.6")
         .exits(2)
-        .says("the installed numba 1 needs numpy<1.22,>=1.18");
+        .says("the installed numba 1 needs numpy>=1.18,<1.22");
     assert!(contents(&sandbox.path(ENV)) == before);
     sandbox.for_python("install cupy --dry-run").exits(0).says("cupy-cuda12x==12.3.0");
 

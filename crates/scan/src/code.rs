@@ -1,8 +1,12 @@
 //! What a file holds.
 
 use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use gpusetup_fatbin::{Arch, Kind};
+
+use crate::{Found, scan_bytes, scan_path};
 
 /// One build of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +63,17 @@ pub struct Linkage {
     pub glibc: Option<(u16, u16)>,
 }
 
+impl Linkage {
+    /// The search path of the file at `file`, with `$ORIGIN` filled in.
+    pub fn search_dirs(&self, file: &Path) -> Vec<PathBuf> {
+        let expand = |dir: &String| {
+            let below = dir.strip_prefix("$ORIGIN").or_else(|| dir.strip_prefix("${ORIGIN}"));
+            below.map_or_else(|| dir.into(), |below| file.with_file_name(format!(".{below}")))
+        };
+        self.search_path.iter().map(expand).collect()
+    }
+}
+
 /// All that was found in one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Contents {
@@ -69,6 +84,26 @@ pub struct Contents {
 }
 
 impl Contents {
+    /// What the file at `path` holds itself, which for a wheel or a folder is nothing.
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        Self::reported(path, |report| drop(scan_path(path, report)))
+    }
+
+    /// Like [`Self::of_file`], for a file in memory.
+    pub fn of_bytes(path: &Path, bytes: &[u8]) -> io::Result<Self> {
+        Self::reported(path, |report| scan_bytes(path, bytes, report))
+    }
+
+    fn reported(path: &Path, scan: impl FnOnce(&mut dyn FnMut(Found))) -> io::Result<Self> {
+        let mut own = Ok(Self::default());
+        scan(&mut |file| {
+            if file.path == path {
+                own = file.contents;
+            }
+        });
+        own
+    }
+
     /// Whether any of its modules has code that can be launched.
     pub fn has_kernels(&self) -> bool {
         self.containers.keys().any(|container| container.has_kernels)

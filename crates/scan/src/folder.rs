@@ -4,18 +4,23 @@ use std::collections::{HashSet, VecDeque};
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::file::{Found, Scanner};
 use crate::input::{OnDisk, damaged};
 
-/// Reports each file at or under `path` that can hold code, and each that cannot be read.
+/// Reports each file at or under `path` that can hold code, and each that cannot be read. Gives
+/// the wheels that it came across, with or without code.
 ///
 /// Links are followed, after all else, so that a file is reported once and under its real name.
-pub fn scan_path(path: &Path, report: &mut dyn FnMut(Found)) {
+pub fn scan_path(path: &Path, report: &mut dyn FnMut(Found)) -> Vec<PathBuf> {
     let mut pending = VecDeque::from([path.to_owned()]);
     let (mut seen, mut scanner) = (HashSet::new(), Scanner::new(report));
+    let mut wheels = Vec::new();
     while let Some(next) = pending.pop_front() {
+        if next.extension() == Some("whl".as_ref()) && !next.is_dir() {
+            wheels.push(next.clone());
+        }
         let is_named = next == path;
         let mut visit = || {
             let metadata = match fs::metadata(&next) {
@@ -53,4 +58,5 @@ pub fn scan_path(path: &Path, report: &mut dyn FnMut(Found)) {
         }
     }
     scanner.finish();
+    wheels
 }

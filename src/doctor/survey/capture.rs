@@ -13,7 +13,7 @@ use flate2::write::GzEncoder;
 use gpusetup_machine::{Machine, Root, Source, Touched};
 use gpusetup_profiles::{Cuda, Profiles};
 use serde::{Deserialize, Serialize};
-
+use tar::EntryType;
 use tempfile::TempDir;
 
 use super::scrub::{Pseudonyms, excerpt, is_about_the_board};
@@ -71,41 +71,33 @@ fn pack(touched: &BTreeMap<PathBuf, Touched>, header: &Header) -> io::Result<Vec
         entry.set_size(size as u64);
         entry
     };
+    let file = |content: &[u8]| entry(EntryType::Regular, 0o644, content.len());
     let json = serde_json::to_vec_pretty(header)?;
-    archive.append_data(
-        &mut entry(tar::EntryType::Regular, 0o644, json.len()),
-        HEADER,
-        json.as_slice(),
-    )?;
+    archive.append_data(&mut file(&json), HEADER, json.as_slice())?;
     let mut pseudonyms = Pseudonyms::default();
     for (path, what) in touched.iter().filter(|(path, _)| is_about_the_board(path)) {
         let name = pseudonyms.of(path);
         match what {
-            Touched::Folder => archive.append_data(
-                &mut entry(tar::EntryType::Directory, 0o755, 0),
-                name,
-                io::empty(),
-            )?,
+            Touched::Folder => {
+                archive.append_data(
+                    &mut entry(EntryType::Directory, 0o755, 0),
+                    name,
+                    io::empty(),
+                )?;
+            }
             Touched::Link(target) => {
                 // Relative, so that it stays inside the folder that it is unpacked in.
                 let up: PathBuf = name.iter().skip(1).map(|_| "..").collect();
-                let target = up.join(pseudonyms.of(&path.with_file_name("").join(target)));
-                archive.append_link(
-                    &mut entry(tar::EntryType::Symlink, 0o777, 0),
-                    name,
-                    Path::new(".").join(target),
-                )?;
+                let target = pseudonyms.of(&path.with_file_name("").join(target));
+                let target = Path::new(".").join(up).join(target);
+                archive.append_link(&mut entry(EntryType::Symlink, 0o777, 0), name, target)?;
             }
             Touched::File(read) => {
                 let text = read
                     .as_ref()
                     .map(|(asked_as, text)| excerpt(asked_as, text, &mut pseudonyms))
                     .unwrap_or_default();
-                archive.append_data(
-                    &mut entry(tar::EntryType::Regular, 0o644, text.len()),
-                    name,
-                    text.as_bytes(),
-                )?;
+                archive.append_data(&mut file(text.as_bytes()), name, text.as_bytes())?;
             }
         }
     }
@@ -163,8 +155,7 @@ fn no_root(dir: &Path, profiles: &Profiles) -> Failure {
     let is_one = |inner: &PathBuf| {
         Root::open(inner).is_ok_and(|root| is_a_root(&root, &Machine::read(&root, profiles)))
     };
-    let entries = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
-    let hint = match entries.filter(|path| path.is_dir()).find(is_one) {
+    let hint = match files::entries(dir).filter(|path| path.is_dir()).find(is_one) {
         Some(inner) => format!("there is one inside it: --root {}", quote(inner)),
         None => "name the folder that holds the board's etc and usr".to_owned(),
     };
@@ -176,7 +167,7 @@ fn no_root(dir: &Path, profiles: &Profiles) -> Failure {
 }
 
 fn unpack(file: &Path) -> Result<TempDir> {
-    let dir = tempfile::tempdir().on_path("create a folder in", &std::env::temp_dir())?;
+    let dir = files::temporary_dir()?;
     let unpack = || {
         let mut archive = tar::Archive::new(GzDecoder::new(File::open(file)?).take(MAX_UNPACKED));
         archive.set_preserve_mtime(false);

@@ -4,7 +4,7 @@
 //! nvcc that they found, so a script on its own would not do.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
@@ -14,7 +14,6 @@ use super::Wrapper;
 use crate::sys::failure::{Failure, OnPath, Result};
 use crate::sys::files;
 use crate::sys::invocation::Invocation;
-use crate::sys::pending::Pending;
 
 /// Only these, since Debian's and conda's nvcc lie among all other programs, Python too.
 const TOOLS: [&str; 10] = [
@@ -100,7 +99,5 @@ fn write_script(path: &Path, body: &str) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
-    let pending = Pending::new(path, 0o777)?;
-    pending.file().write_all(text.as_bytes()).on_path("write", path)?;
-    pending.publish()
+    files::replace_with_mode(path, text.as_bytes(), 0o777)
 }

@@ -5,6 +5,8 @@ use std::fs;
 
 use serde::{Deserialize, Serialize};
 
+use crate::sys::files;
+
 /// Parts of the names of GPU device files: on desktops and Thor, and on earlier Jetsons.
 const DEVICE_FILES: [&str; 4] = ["/dev/nvidia", "/dev/nvhost-", "/dev/nvgpu/", "/dev/dxg"];
 
@@ -21,9 +23,8 @@ pub(crate) enum Contact {
 
 impl Contact {
     pub(crate) fn of(pid: impl Display) -> Self {
-        let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-        let has_gpu_open = descriptors
-            .filter_map(|entry| fs::read_link(entry.path()).ok())
+        let has_gpu_open = files::entries(format!("/proc/{pid}/fd"))
+            .filter_map(|descriptor| fs::read_link(descriptor).ok())
             .any(|file| DEVICE_FILES.iter().any(|name| file.to_string_lossy().contains(name)));
         if !has_gpu_open {
             return Self::None;

@@ -1,12 +1,12 @@
 //! The driver's cache of what it has compiled.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use gpusetup_machine::Environment;
 use gpusetup_profiles::JETSON_CPU;
+
+use crate::sys::files;
 
 /// The variable with its size in bytes, beyond which it drops old entries.
 pub(crate) const LIMIT: &str = "CUDA_CACHE_MAXSIZE";
@@ -28,8 +28,7 @@ pub(crate) fn limit(env: &Environment) -> u64 {
 
 /// NVRTC keeps its own results there too, filed under LLVM's bitcode rather than PTX.
 pub(crate) fn is_from_jit(entry: &Path) -> bool {
-    let mut head = Vec::new();
     // One that cannot be read counts.
-    File::open(entry).and_then(|file| file.take(256).read_to_end(&mut head)).ok();
+    let head = files::head(entry, 256);
     !entry.ends_with("index") && memchr::memmem::find(&head, b"BC\xc0\xde").is_none()
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
@@ -101,12 +100,9 @@ impl PtxEntries {
 /// CuPy's entries are private, so one that root wrote would lock their owner out.
 fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let old = fs::metadata(path).on_path("read", path)?;
-    let pending = Pending::new(path, 0o600)?;
+    let pending = Pending::holding(path, content, 0o600)?;
     // Only root may, and for anyone else it is theirs already.
     fchown(pending.file(), Some(old.uid()), Some(old.gid())).ok();
-    let mut file = pending.file();
-    file.set_permissions(old.permissions())
-        .and_then(|()| file.write_all(content))
-        .on_path("write", path)?;
+    pending.file().set_permissions(old.permissions()).on_path("write", path)?;
     pending.publish()
 }
