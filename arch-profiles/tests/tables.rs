@@ -223,7 +223,9 @@ fn a_file_saved_on_windows_is_read() {
 fn a_bad_row_is_refused_with_file_and_line() {
     let release = |version: &str, wheel: &str| {
         let spans = "cuda = ['12.0', '12.9']\npython = ['3.8', '3.9']";
-        format!("[[package]]\nlibrary = 'a'\nversion = '{version}'\n{spans}\n[[package.wheels]]\nname = 'a'\ncpus = []\n{spans}\n{wheel}")
+        format!(
+            "[[package]]\nlibrary = 'a'\nversion = '{version}'\n{spans}\n[[package.wheels]]\nname = 'a'\ncpus = []\n{spans}\n{wheel}"
+        )
     };
     for (content, start) in [
         ("[[soc]]\nid = \"x\"\nsm = \"fast\"\n", "mine.toml:3: \"fast\" is not a GPU architecture"),
@@ -238,8 +240,14 @@ fn a_bad_row_is_refused_with_file_and_line() {
         ("[[python_library]]\nname = 'a'\nexports.A = '{b}'", "mine.toml:3: unknown variant `b`"),
         ("[[python_library]]\nname = 'a'\nexports.'A;b' = ''", "mine.toml:1: a variable's name"),
         (&release("latest", ""), "mine.toml:1: the version must be"),
-        (&release("1", "url = 'https://a/b.whl'"), "mine.toml:1: a wheel with a `url` needs its `sha256`"),
-        (&release("1", "index = 'https://a --pre'"), "mine.toml:1: a wheel's `index` or `url` must be"),
+        (
+            &release("1", "url = 'https://a/b.whl'"),
+            "mine.toml:1: a wheel with a `url` needs its `sha256`",
+        ),
+        (
+            &release("1", "index = 'https://a --pre'"),
+            "mine.toml:1: a wheel's `index` or `url` must be",
+        ),
         (
             "#\n[[module]]\nid = \"a\"\nname = \"A\"\nsoc = \"tegra1\"\n",
             "mine.toml:2: no [[soc]] row has the id \"tegra1\"",

@@ -54,7 +54,7 @@ impl<'a> Work<'a> {
 
     /// How many jobs of this size to run at once.
     pub(super) fn jobs(&self, bytes_per_job: u64) -> usize {
-        let fitting = || Memory::jobs(self.aim.here.memory, Memory::cores(), bytes_per_job);
+        let fitting = || Memory::jobs(self.aim.here.memory, bytes_per_job);
         self.options.run.jobs.unwrap_or_else(fitting)
     }
 

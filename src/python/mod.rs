@@ -8,7 +8,6 @@ mod distribution;
 mod install;
 mod interpreter;
 pub(crate) mod limits;
-mod marker;
 mod pip;
 pub(crate) mod preflight;
 pub(crate) mod probe;

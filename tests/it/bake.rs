@@ -138,8 +138,8 @@ fn the_report_and_the_plan() {
 
     let copy = read(&sandbox, "out/program");
     fs::remove_file(sandbox.path("out/program")).unwrap();
-    let script = plan.stdout.replace("[GPUSETUP]", GPUSETUP);
-    run(sandbox.command("sh").args(["-c", &script]))
+    sandbox
+        .run("bake program -o out/ --board xavier-nx --jetpack 5.1.2")
         .exits(0)
         .says("Taking 2 modules from an earlier run");
     assert_eq!((read(&sandbox, "out/program"), sandbox.ptxas_runs().len()), (copy, 2));

@@ -70,18 +70,12 @@ fn every_way_to_reach_nvcc_gets_the_target_and_a_fitting_gxx() {
 }
 
 #[test]
-fn the_printed_plan_does_the_same() {
+fn the_plan_shows_the_command_with_its_variables() {
     let sandbox = with_toolkit();
     let plan =
-        sandbox.run("build --arch 72 -j3 --dry-run -- nvcc -arch=sm_52 a.cu").exits(0).stdout;
+        sandbox.run("build --arch 72 -j3 --dry-run -v -- nvcc -arch=sm_52 a.cu").exits(0).stdout;
     assert!(!sandbox.path("home/.cache").exists());
     assert_snapshot!(steady(&plan));
-    let script = plan
-        .replace("[GPUSETUP]", GPUSETUP)
-        .replace("[BOX]/", &format!("{}", sandbox.path("").display()));
-    run(sandbox.command("sh").args(["-c", &script]))
-        .exits(0)
-        .says("-gencode=arch=compute_72,code=sm_72 a.cu");
 }
 
 #[test]

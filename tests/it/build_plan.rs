@@ -27,19 +27,19 @@ fn with_nvcc(cuda: &str) -> Sandbox {
 }
 
 #[test]
-fn a_dry_run_prints_the_commands_and_changes_nothing() {
+fn a_dry_run_prints_the_plan_and_changes_nothing() {
     let sandbox = Sandbox::new();
-    assert_snapshot!(sandbox.run("build --arch sm_72 --jobs 2 --dry-run").transcript());
+    let plan =
+        |options| sandbox.run(&format!("build --arch sm_72 -j2 --dry-run {options}")).transcript();
+    assert_snapshot!(plan("") + &plan("--verbose"));
     assert!(!sandbox.path("home/.cache").exists() && !sandbox.path("gpusetup-out").exists());
 }
 
 #[test]
-fn the_printed_plan_works_in_a_shell_whatever_the_paths() {
+fn a_build_works_whatever_the_paths() {
     let mut sandbox = Sandbox::new();
     let cache = sandbox.path("it's a \"cache\" $HOME");
-    sandbox.set("GPUSETUP_CACHE", &cache).smoke(&[72]);
-    let plan = run(sandbox.command(GPUSETUP).args(["build", "--arch", "72", "--dry-run"])).stdout;
-    run(sandbox.command("sh").args(["-ec", &plan])).exits(0);
+    sandbox.set("GPUSETUP_CACHE", &cache).smoke(&[72]).run("build --arch 72").exits(0);
     let pins =
         std::fs::read_to_string(cache.join("compilers/nvrtc-11.8.89/requirements.txt")).unwrap();
     assert!(pins.starts_with("nvidia-cuda-nvrtc-cu11==11.8.89 --hash=sha256:"), "{pins}");
@@ -131,7 +131,7 @@ fn a_nano_builds_with_jetpacks_nvcc_and_a_gxx_that_it_accepts() {
 fn jobs_are_sized_by_memory() {
     let sandbox = Sandbox::new();
     sandbox.write("root/proc/meminfo", "MemTotal: 2000000 kB\nMemAvailable: 900000 kB\n");
-    sandbox.run("build --arch 72 --dry-run").says("--jobs 1 ");
+    sandbox.run("build --arch 72 --dry-run -v").says("--jobs 1 ");
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn conflicts_go_numpy_is_announced_and_a_second_run_changes_nothing() {
     sandbox
         .for_python("install cupy --dry-run")
         .exits(0)
-        .says("# This replaces cupy 9.6.0 and cupy-cuda11x 12.3.0. NumPy 1.21.5 does not fit");
+        .says("This replaces cupy 9.6.0 and cupy-cuda11x 12.3.0. NumPy 1.21.5 does not fit");
     sandbox.for_python("install cupy").exits(0).says("It has NOT run on a GPU");
     assert_eq!(sandbox.packages(), INSTALLED);
     assert!(!sandbox.site().join("cupy/of_9.6.0.txt").exists());
@@ -121,7 +121,7 @@ fn what_is_installed_limits_numpy_and_a_conflict_is_refused() {
     sandbox
         .for_python("install cupy --version 13.6")
         .exits(2)
-        .says("the installed numba 1 needs numpy<1.22,>=1.18");
+        .says("the installed numba 1 needs numpy>=1.18,<1.22");
     assert!(contents(&sandbox.path(ENV)) == before);
     sandbox.for_python("install cupy --dry-run").exits(0).says("cupy-cuda12x==12.3.0");
 
@@ -297,7 +297,7 @@ fn an_official_wheel_that_is_not_for_the_board_gives_way_to_a_build() {
 }
 
 #[test]
-fn a_pasted_plan_does_what_a_run_does_also_when_it_fails() {
+fn a_patched_build_installs_whatever_the_paths_and_is_undone_when_it_fails() {
     let mut sandbox = with_old_cupy();
     let cache = sandbox.path("a \"cache\" of $HOME's");
     sandbox.set("GPUSETUP_CACHE", cache).write(
@@ -305,33 +305,22 @@ fn a_pasted_plan_does_what_a_run_does_also_when_it_fails() {
         // As many editors save it, with no end to its last line.
         "--- a/note.txt\n+++ b/note.txt\n@@ -1 +1 @@\n-plain\n+it's \"$patched\"\\n",
     );
-    let gpusetup = |more: &[&str]| {
-        let arguments =
-            ["install", "cupy", "--patch", "a.patch", "--out", "it's \"out\"", "--python"];
-        run(sandbox.command(GPUSETUP).args(arguments).arg(sandbox.python()).args(more)).exits(0)
+    let install = |fault| {
+        let arguments = ["install", "cupy", "--patch", "a.patch", "-o", "it's \"out\"", "--python"];
+        run(sandbox
+            .command(GPUSETUP)
+            .args(arguments)
+            .arg(sandbox.python())
+            .env("CUPY_STAND_IN", fault))
     };
-    let (plan, old) = (gpusetup(&["--dry-run"]).stdout, contents(&sandbox.path(ENV)));
-    let paste = |fault| run(sandbox.command("sh").args(["-c", &plan]).env("CUPY_STAND_IN", fault));
-    paste("no-library").exits(1).says("libcufft.so.11");
+    let old = contents(&sandbox.path(ENV));
+    install("no-library").exits(1).says("libcufft.so.11");
     assert!(contents(&sandbox.path(ENV)) == old);
 
-    run(sandbox.command("cp").args(["-a", ENV, "old"])).exits(0);
-    paste("").exits(0);
+    install("").exits(0).says("built earlier");
     assert_eq!(
         fs::read_to_string(sandbox.site().join("cupy/note.txt")).unwrap(),
         "it's \"$patched\"\\n\n"
     );
-    let pasted = contents(&sandbox.path(ENV));
     assert!(sandbox.path("it's \"out\"/gpusetup-build.json").exists());
-
-    run(sandbox.command("sh").args(["-ec", r#"rm -r "$0" "$GPUSETUP_CACHE" && mv old "$0""#, ENV]))
-        .exits(0);
-    gpusetup(&[]);
-    // A RECORD holds the hashes of compiled files, and those the time of the install.
-    let steady = |(path, hash): (std::path::PathBuf, String)| {
-        (path.ends_with("RECORD").then(String::new).unwrap_or(hash), path)
-    };
-    assert!(
-        contents(&sandbox.path(ENV)).into_iter().map(steady).eq(pasted.into_iter().map(steady))
-    );
 }

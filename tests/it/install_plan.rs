@@ -75,7 +75,7 @@ fn a_toolkit_that_the_driver_cannot_serve_is_passed_over() {
     let sandbox = board("tegra194", "35.4.1", "12.2");
     sandbox.write("board/usr/local/cuda-11.4/version.txt", "CUDA Version 11.4.1");
     sandbox
-        .run("install cupy --root board --dry-run")
+        .run("install cupy --root board --dry-run -v")
         .says("cupy-cuda11x")
         .says("CUDA_PATH=/usr/local/cuda-11.4");
 }
@@ -108,7 +108,7 @@ fn jobs_fit_the_free_memory() {
         );
         sandbox.run("build cupy --root board --dry-run").says(&format!("with {jobs}"));
     }
-    sandbox.run("build cupy --root board --dry-run --jobs 3").says("CUPY_NUM_BUILD_JOBS=3");
+    sandbox.run("build cupy --root board --dry-run -v --jobs 3").says("CUPY_NUM_BUILD_JOBS=3");
 }
 
 #[test]
@@ -170,8 +170,8 @@ fn a_python_that_cannot_take_the_library_gets_the_exact_cure() {
 
 #[test]
 fn an_old_pip_only_fetches_a_newer_one() {
-    let plan =
-        described("{}").run("install cupy --dry-run").exits(0).says("pip==25.0.1 --hash=").stdout;
+    let plan = described("{}").run("install cupy --dry-run -v").exits(0).says("pip==25.0.1").stdout;
+    described("{}").run("install cupy --dry-run --json").says("pip==25.0.1 --hash=sha256:");
     assert_eq!(plan.matches("python3 -m pip").count(), 1, "{plan}");
     assert!(
         !described(r#"{"pip": "current"}"#)

@@ -74,9 +74,9 @@ fn a_password_in_a_command_reaches_only_that_command() {
     let script = r#"echo "$0" > seen; echo "$0"; printf %s "${0%ter2*}"; sleep 0.1; echo "${0#*hun}"; exit 3"#;
     let with =
         |options| sandbox.run_with(&format!("build --arch 72 {options} -- sh -c"), &[script, URL]);
-    let plans =
-        ["--dry-run", "--dry-run --json"].map(|options| with(options).exits(0).says("****@index"));
-    let ran = with("").exits(3);
+    let plans = ["--dry-run -v", "--dry-run --json"]
+        .map(|options| with(options).exits(0).says("****@index"));
+    let ran = with("-v").exits(3);
     assert_eq!(
         (wait_for(&sandbox.path("seen")), ran.stdout),
         (URL.to_owned(), format!("{URL}\n{URL}\n"))
@@ -92,7 +92,7 @@ fn the_password_of_an_images_index_is_in_no_file_even_after_a_kill() {
         r#"echo "$ftp_proxy" > seen; echo "$@" > arguments; echo "$ftp_proxy"; kill -KILL $PPID"#;
     sandbox.script("bin/docker", engine).write("for-arm", library(&[], &[]));
     let line = format!("image --jetpack 6.2 --binary for-arm --with torch --index-url {URL}");
-    let mut texts = ["--dry-run", "--dry-run --json", ""]
+    let mut texts = ["--dry-run -v", "--dry-run --json", "-v"]
         .map(|options| sandbox.run(&format!("{line} {options}")).transcript())
         .to_vec();
     texts.push(wait_for(&sandbox.path("arguments")));

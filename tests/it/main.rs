@@ -22,6 +22,7 @@ mod inspect;
 mod inspect_gate;
 mod install;
 mod install_plan;
+mod library_table;
 mod logs;
 mod packages;
 mod real;

@@ -12,7 +12,10 @@ fn with_gpu() -> Sandbox {
 #[test]
 fn an_install_ends_with_five_checks_which_verify_repeats() {
     let sandbox = with_gpu();
-    sandbox.for_python("verify").exits(2).says("has neither CuPy nor PyCUDA");
+    sandbox
+        .for_python("verify")
+        .exits(2)
+        .says("has none of the libraries that gpusetup checks: cupy, pycuda");
     sandbox
         .for_python("install cupy")
         .exits(0)

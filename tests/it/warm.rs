@@ -147,7 +147,7 @@ fn a_program_that_fails_gives_its_status_and_gets_its_ptx_back() {
     sandbox.run("warm -- true").exits(1).says("never used the GPU");
     sandbox.run("warm --timeout 0.2 -- sleep 60").exits(1).says("did not end");
     assert_snapshot!(
-        sandbox.run_with("warm --dry-run --offline -- python3", &["my app.py"]).exits(0).stdout
+        sandbox.run_with("warm --dry-run -v --offline -- python3", &["my app.py"]).exits(0).stdout
     );
     sandbox.set("DRIVER_NODE", "/dev/null").run("warm -- true").exits(2).says("Not proved");
 }

@@ -150,7 +150,7 @@ impl CargoBuild<'_> {
                 messages.extend(is_message.then(|| line.to_owned()));
                 is_message
             })?;
-            then(artifacts(&messages).into_iter().map(|artifact| artifact.path).collect())
+            then(artifacts(&messages))
         });
         Ok((stages, build))
     }

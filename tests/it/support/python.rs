@@ -75,7 +75,7 @@ pub(crate) fn contents(dir: &Path) -> BTreeMap<PathBuf, String> {
     found
 }
 
-fn sha256(bytes: &[u8]) -> String {
+pub(crate) fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().fold(String::new(), |text, byte| text + &format!("{byte:02x}"))
 }
 
