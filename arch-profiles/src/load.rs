@@ -170,7 +170,9 @@ fn library_fault(library: &PythonLibrary) -> Option<&'static str> {
     let is_variable = |name: &String| is_plain_name(name) && !name.contains(['-', '.']);
     if !is_plain_name(&library.name) || library.name != library.name.to_lowercase() {
         Some("the name must be one word in lower case, such as \"cupy\"")
-    } else if !is_plain_name(library.distribution()) || !is_plain_name(library.import()) {
+    } else if !is_plain_name(library.distribution().trim_end_matches('*'))
+        || !is_plain_name(library.import())
+    {
         Some("`import` and the first of `distributions` must be plain names")
     } else if !library.exports.keys().chain(library.build.variables.keys()).all(is_variable) {
         Some("a variable's name holds only letters, digits and `_`")

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::support::{GPUSETUP, Sandbox, run};
+use crate::support::Sandbox;
 
 /// The compiler of each target.
 fn chosen(sandbox: &Sandbox, options: &str) -> String {

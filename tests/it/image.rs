@@ -107,7 +107,7 @@ fn on_a_nano_it_builds_once_docker_lends_its_cuda() {
 }
 
 #[test]
-fn the_users_packages_reach_the_context_as_text_also_from_a_pasted_plan() {
+fn the_users_packages_reach_the_context_as_text() {
     let sandbox = with_engine("buildah");
     let file = "it's a \"dir\"/torch-2.5.0+nv-cp310-cp310-linux_aarch64.whl";
     sandbox.write(file, wheel(&[]));
