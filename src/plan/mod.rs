@@ -65,6 +65,11 @@ impl Outline {
     pub(crate) fn of(effect: Effect, what: String, minutes: Option<u32>, action: Action) -> Self {
         Self { effects: vec![(effect, what)], minutes, actions: vec![action], ..Self::default() }
     }
+
+    pub(crate) fn writing(what: String) -> Self {
+        let action = Action::Own(format!("Write {what}"));
+        Self::of(Effect::Write, what, Some(0), action)
+    }
 }
 
 /// Steps that a user thinks of as one. Its result is that of the last.

@@ -182,7 +182,8 @@ impl fmt::Display for Selection<'_> {
 impl NumPy {
     fn choose(wanted: &Wanted, range: &str, python: Option<&Python>) -> Result<Self> {
         let limits = python.and_then(|row| row.numpy.as_ref()).map(|limits| format!(",{limits}"));
-        let works = Requirement::parse(&format!("numpy{range}"))?;
+        let works =
+            Requirement::parse(&format!("numpy{}", if range.is_empty() { ">=1" } else { range }))?;
         let any = Requirement::parse(&format!("{works}{}", limits.unwrap_or_default()))?;
         let of_major = |major: Option<u32>| {
             let admitted =

@@ -187,7 +187,7 @@ fn ptxas_follows_the_rules_for_compilers() {
 
     sandbox.write("new.fatbin", fatbin(&[], &[ptx("75", "8.5")]));
     sandbox
-        .run("bake new.fatbin -o out --arch 87 --dry-run")
+        .run("bake new.fatbin -o out --arch 87 --dry-run --json")
         .exits(0)
         .says("nvidia-cuda-nvcc-cu12==12.9.86 --hash");
     for limit in ["--offline", "--jetpack 5.1.2"] {
@@ -276,7 +276,7 @@ fn what_cannot_be_baked_is_named_and_nothing_is_written() {
     sandbox
         .run("bake object -o out/ --arch 72 --dry-run")
         .exits(0)
-        .says("# It leaves 1 module of object");
+        .says("It leaves 1 module of object");
     sandbox.run("bake bin/ptxas -o out/ --arch 72").exits(1).says("holds no device code");
     sandbox.run("bake bin -o out/ --arch 72").exits(2).says("is a folder");
 }

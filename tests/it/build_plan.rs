@@ -121,7 +121,7 @@ fn a_nano_builds_with_jetpacks_nvcc_and_a_gxx_that_it_accepts() {
     assert_snapshot!(sandbox.run("build").exits(2).stderr);
     sandbox.gxx("g++-7", 7).gxx("g++-8", 8);
     sandbox
-        .run("build --dry-run")
+        .run("build --dry-run -v")
         .exits(0)
         .says("NVCC_CCBIN=[BOX]/bin/g++-8")
         .says("JetPack 4.4 to 4.6.6");
@@ -175,7 +175,7 @@ fn missing_or_old_tools_are_named_first() {
 #[test]
 fn a_cross_build_names_each_missing_tool_and_then_links_against_an_old_glibc() {
     let sandbox = Sandbox::new();
-    let build = || sandbox.run("build --arch 72 --target aarch64-unknown-linux-gnu --dry-run");
+    let build = || sandbox.run("build --arch 72 --target aarch64-unknown-linux-gnu --dry-run -v");
     sandbox
         .script("bin/cargo", r#"[ "$1" = -vV ] && echo 'cargo 1.95.0'"#)
         .script("bin/rustc", "echo $HOME/std");

@@ -28,10 +28,16 @@ impl Show for Preview {
             .then(|| "If a step fails, everything is put back as it was.".to_owned());
         let more =
             if has_commands && !style.verbose { " Add --verbose to see its commands." } else { "" };
-        let end = format!("{}This was a dry run, so nothing has changed.{more}", duration(stages));
+        let end = format!("This was a dry run, so nothing has changed.{more}");
         vec![
             lines(stages.iter().flat_map(|stage| stage_lines(stage, style.verbose))),
-            lines(notices.chain(self.plan.remarks.clone()).chain(undo).chain([end])),
+            lines(
+                notices
+                    .chain(self.plan.remarks.clone())
+                    .chain(undo)
+                    .chain(duration(stages))
+                    .chain([end]),
+            ),
         ]
     }
 }
@@ -65,21 +71,15 @@ fn stage_lines(stage: &Outline, verbose: bool) -> Vec<String> {
     lines.iter().map(|line| output::printable(line)).collect()
 }
 
-fn duration(stages: &[Outline]) -> String {
-    let rough = match stages.iter().filter_map(|stage| stage.minutes).sum::<u32>() as usize {
+fn duration(stages: &[Outline]) -> Option<String> {
+    let minutes = stages.iter().filter_map(|stage| stage.minutes).sum::<u32>() as usize;
+    let rough = match minutes {
         0 => "under a minute".to_owned(),
-        minutes @ ..10 => format!("roughly {}", words::count(minutes, "minute")),
-        minutes @ ..110 => format!("roughly {} minutes", (minutes + 2) / 5 * 5),
-        minutes => format!("roughly {} hours", (minutes + 30) / 60),
+        1..10 => format!("roughly {}", words::count(minutes, "minute")),
+        10..110 => format!("roughly {} minutes", (minutes + 2) / 5 * 5),
+        _ => format!("roughly {} hours", (minutes + 30) / 60),
     };
-    let rest = if stages.iter().all(|stage| stage.minutes.is_some()) {
-        ""
-    } else {
-        ", and then as long as the work itself does"
-    };
-    if stages.is_empty() {
-        String::new()
-    } else {
-        format!("On a small board that takes {rough}{rest}.\n")
-    }
+    let is_known = stages.iter().all(|stage| stage.minutes.is_some());
+    let besides = if is_known { "" } else { ", besides the build or program itself" };
+    (!stages.is_empty()).then(|| format!("On a small board that takes {rough}{besides}."))
 }

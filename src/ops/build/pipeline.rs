@@ -11,7 +11,7 @@ use crate::doctor::KnownBoard;
 use crate::ops::verify::{self, Proven};
 use crate::ops::work::Work;
 use crate::ops::{Context, Outcome, Preview};
-use crate::plan::{Action, Effect, Outline, Stage};
+use crate::plan::{Outline, Stage};
 use crate::products::{self, BuiltTarget, Manifest, Product, Review};
 use crate::sys::failure::{Result, Status};
 use crate::sys::gpu::probe::Answer;
@@ -140,15 +140,10 @@ impl<'a> Pipeline<'_, 'a> {
         if self.options.work.run.dry_run {
             preview.plan.add(&prepare);
             preview.plan.add([&build]);
-            preview.plan.stages.extend(out.iter().map(|out| {
-                let what = format!("the products and their manifest to {}", out.display());
-                Outline::of(
-                    Effect::Write,
-                    what.clone(),
-                    Some(0),
-                    Action::Own(format!("Copy {what}")),
-                )
-            }));
+            let writing = |out: &PathBuf| {
+                Outline::writing(format!("the products and their manifest to {}", out.display()))
+            };
+            preview.plan.stages.extend(out.iter().map(writing));
             return Ok(Preview { targets: Some(targets), ..preview }.into());
         }
         let mut executor = cx.executor(board)?;
