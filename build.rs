@@ -30,6 +30,7 @@ fn main() -> Result<()> {
     let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let mut patches = Pack { out_dir: out_dir.clone(), files: Vec::new() };
     patches.add_tree(Path::new("patches"), Path::new(""))?;
+    patches.files.retain(|(name, _)| name.extension() == Some("patch".as_ref()));
     patches.write("patches.rs")?;
 
     let mut pack = Pack { out_dir, files: Vec::new() };

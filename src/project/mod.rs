@@ -14,9 +14,9 @@ use crate::files;
 use crate::invocation::Invocation;
 
 const CANDLE_PROGRAM: [(&str, &str); 3] = [
-    ("Cargo.toml", include_str!("../../candle/Cargo.toml")),
-    ("Cargo.lock", include_str!("../../candle/Cargo.lock")),
-    ("smoke.rs", include_str!("../../candle/smoke.rs")),
+    ("Cargo.toml", include_str!("../../patches/candle-smoke/Cargo.toml")),
+    ("Cargo.lock", include_str!("../../patches/candle-smoke/Cargo.lock")),
+    ("smoke.rs", include_str!("../../patches/candle-smoke/smoke.rs")),
 ];
 
 /// A file that is right already keeps its time, so that cargo has nothing to redo.

@@ -190,7 +190,7 @@ fn a_project_with_cc_and_cudarc_gets_the_wrapper_and_a_warning() {
 #[ignore = "slow"]
 fn a_candle_project_becomes_native_and_its_files_stay_as_they_were() {
     let (project, ours) =
-        (kept("candle-project"), Path::new(env!("CARGO_MANIFEST_DIR")).join("candle"));
+        (kept("candle-project"), Path::new(env!("CARGO_MANIFEST_DIR")).join("patches/candle-smoke"));
     let names = ["Cargo.toml", "Cargo.lock", "smoke.rs"];
     for name in names {
         write(&project.join(name), fs::read(ours.join(name)).unwrap());
