@@ -45,7 +45,9 @@ fn main() -> Result<()> {
             *path = place;
         }
     }
-    let profile = root.remove("profile").ok_or("no [profile]")?;
+    let mut profile = root.remove("profile").ok_or("no [profile]")?;
+    // Cargo warns of settings for packages that the smaller workspace lacks.
+    profile["dev"].as_table_mut().ok_or("no [profile.dev]")?.remove("package");
     let top_level =
         Table::from_iter([("workspace".into(), workspace), ("profile".into(), profile)]);
     pack.add_package(Path::new(ARRAY), Path::new(""), top_level)?;

@@ -1,6 +1,6 @@
 """Times a Thrust program from start to result: built for this GPU, for an older one, and baked.
 
-Run it in the folder that scripts/bundle-gpu-tests makes, on a machine with a GPU and nvcc.
+Run it in the folder that `cargo xtask bundle` makes, on a machine with a GPU and nvcc.
 """
 
 import os

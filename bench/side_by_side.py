@@ -1,6 +1,6 @@
 """Times gpusetup-array, CuPy and PyTorch on one GPU, checks that they agree, and prints ratios.
 
-It runs in the folder that scripts/bundle-gpu-tests makes. It needs CuPy, PyTorch and a C compiler.
+It runs in the folder that `cargo xtask bundle` makes. It needs CuPy, PyTorch and a C compiler.
 """
 
 import argparse

@@ -20,4 +20,4 @@ jobs:
           git checkout --force FETCH_HEAD
         env:
           TOKEN: ${{ github.token }}
-      - run: scripts/test-board
+      - run: cargo xtask test board

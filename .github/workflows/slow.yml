@@ -17,11 +17,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [test-slow, test-packages, test-aarch64, test-image amd64, test-image arm64]
+        suite: [slow, packages, aarch64, image amd64, image arm64]
     steps:
       # The toolkits and images need more disk than a runner has free.
       - run: rm -rf /unused/*/*
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: scripts/prepare-debian
-      - run: scripts/${{ matrix.script }}
+      - run: cargo xtask prepare-debian
+      - run: cargo xtask test ${{ matrix.suite }}

@@ -18,7 +18,8 @@ jobs:
     runs-on: ubuntu-24.04-arm
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/test
+      - run: cargo test --workspace --locked
+      - run: cargo xtask test real
 
   build:
     runs-on: ubuntu-24.04-arm
@@ -28,4 +29,4 @@ jobs:
         sm: [53, 62, 72, 87, 110]
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/test-sm ${{ matrix.sm }}
+      - run: cargo xtask test sm ${{ matrix.sm }}

@@ -1,4 +1,4 @@
-//! `gpusetup build -- COMMAND` with a stand-in nvcc. `slow_build.rs` has real ones.
+//! `gpusetup build -- COMMAND` with a stand-in nvcc. `slow/build.rs` has real ones.
 
 use std::fs;
 use std::process::Stdio;

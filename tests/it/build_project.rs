@@ -1,4 +1,4 @@
-//! `gpusetup build PATH` with a stand-in cargo. `slow_build.rs` has real builds.
+//! `gpusetup build PATH` with a stand-in cargo. `slow/build.rs` has real builds.
 
 use std::fs;
 

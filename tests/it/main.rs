@@ -1,5 +1,5 @@
-//! Runs the real program. Most tests give it stand-in tools and a stand-in driver; `real` uses
-//! NVIDIA's compilers, and the ignored tests in `slow`, `packages` and `gpu` have scripts that set them up.
+//! Runs the real program. Most tests give it stand-in tools and a stand-in driver. The folders `real`,
+//! `slow`, `packages`, `container` and `gpu` use real ones, and `cargo xtask` sets those up.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::disallowed_methods)]
 
 mod bake;
@@ -10,13 +10,12 @@ mod build_products;
 mod build_project;
 mod build_wheel;
 mod capture;
+mod container;
 mod doctor;
 mod doctor_python;
 mod explain;
 mod flags;
 mod gpu;
-mod gpu_bake;
-mod gpu_inspect;
 mod image;
 mod inspect;
 mod inspect_gate;
@@ -26,11 +25,6 @@ mod logs;
 mod packages;
 mod real;
 mod slow;
-mod slow_bake;
-mod slow_build;
-mod slow_image;
-mod slow_inspect;
-mod slow_python;
 mod support;
 mod verify;
 mod verify_python;

@@ -12,6 +12,12 @@ pub(crate) fn kept(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
 }
 
+/// A path in the folder of tools that `cargo xtask test` has set up.
+pub(crate) fn toolchain(path: &str) -> PathBuf {
+    let tools = std::env::var_os("GPUSETUP_TEST_TOOLCHAINS");
+    Path::new(&tools.expect("run this test through `cargo xtask test`")).join(path)
+}
+
 /// A program on the real machine, with a cache of the tests' own.
 pub(crate) fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);

@@ -1,5 +1,5 @@
 //! What needs a GPU and is not compared with NumPy; `tests/numpy` has that.
-//! `scripts/bundle-gpu-tests` packs both for a machine with a GPU.
+//! `cargo xtask bundle` packs both for a machine with a GPU.
 #![allow(clippy::unwrap_used, clippy::float_cmp)]
 
 mod kernels;

@@ -1,0 +1,28 @@
+"""Keeps the bytecode of modules that are imported from a wheel, beside this file.
+
+gpusetup runs pip straight from its wheel, and Python would compile all of it anew each time.
+"""
+
+import marshal
+import os
+import zipimport
+from importlib.util import source_hash
+
+FOLDER = os.path.join(os.path.dirname(__file__), "bytecode")
+compile_source = zipimport._compile_source
+
+
+def compile_once(path, source, *rest):
+    member = path.rpartition(".whl/")[2]
+    entry = os.path.join(FOLDER, source_hash(os.fsencode(member) + source).hex())
+    if not os.path.exists(entry):
+        os.makedirs(FOLDER, exist_ok=True)
+        partial = f"{entry}.{os.getpid()}"
+        with open(partial, "wb") as file:
+            marshal.dump(compile_source(member, source, *rest), file)
+        os.replace(partial, entry)
+    with open(entry, "rb") as file:
+        return marshal.loads(file.read())
+
+
+zipimport._compile_source = compile_once

@@ -1,0 +1,101 @@
+//! `gpusetup build`, the main job.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
+
+use gpusetup_fatbin::Writer;
+
+use super::smoke;
+use crate::support::nvidia::{self, build, cuobjdump, listed_code};
+use crate::support::{Sandbox, run, write};
+
+/// The threads in a block of the array crate, and the registers that a Nano gives a block.
+const THREADS: u32 = 128;
+const NANO_REGISTERS: u32 = 32_768;
+
+#[test]
+fn the_main_job_gives_just_the_chosen_cubin_and_an_offline_rebuild_gives_the_same() {
+    let out = tempfile::tempdir().unwrap();
+    assert_eq!(listed_code(&smoke("--arch sm_72", out.path())), ["sm_72.cubin"]);
+    let manifest = fs::read(out.path().join("gpusetup-build.json")).unwrap();
+    run(&mut build("--arch sm_72 --offline", out.path())).exits(0);
+    assert_eq!(fs::read(out.path().join("gpusetup-build.json")).unwrap(), manifest);
+
+    let manifest = out.path().join("crate/Cargo.toml");
+    run(nvidia::command("cargo")
+        .args(["tree", "--locked", "--offline", "--manifest-path"])
+        .arg(manifest))
+    .exits(0);
+    run(&mut Sandbox::new().command(out.path().join("gpusetup-smoke")))
+        .exits(2)
+        .says("no CUDA driver");
+    check_that_every_module_is_launched(out.path());
+}
+
+fn check_that_every_module_is_launched(out: &Path) {
+    let mut sandbox = Sandbox::new();
+    let launches = sandbox.path("launches");
+    sandbox.driver(72, 11040).set("DRIVER_MEMORY", "1000000000").set("DRIVER_LAUNCHES", &launches);
+    // That driver runs no kernel, so the results are wrong.
+    run(&mut sandbox.command(out.join("gpusetup-smoke"))).exits(1);
+    let launches = fs::read_to_string(launches).unwrap();
+    let sources = fs::read_dir(out.join("crate/kernels")).unwrap();
+    let modules = sources.filter(|source| source.as_ref().unwrap().path().is_file()).count();
+    assert_eq!(launches.lines().collect::<HashSet<_>>().len(), modules);
+}
+
+#[test]
+#[ignore = "a further build; `cargo xtask test real` runs it"]
+fn several_targets_and_ptx_are_all_there_and_fit_a_nano() {
+    let out = tempfile::tempdir().unwrap();
+    let program = smoke("--arch 53,72 --any-driver --ptx", out.path());
+    assert_eq!(listed_code(&program), ["sm_53.cubin", "sm_72.cubin", "sm_72.ptx"]);
+
+    let usage = cuobjdump(&["-res-usage"], &program);
+    let registers: Vec<u32> = usage
+        .split_whitespace()
+        .filter_map(|word| word.strip_prefix("REG:")?.parse().ok())
+        .collect();
+    assert!(
+        !registers.is_empty() && registers.iter().all(|count| count * THREADS <= NANO_REGISTERS),
+        "{usage}"
+    );
+
+    assert_eq!(nvidia::unspilled_interpreters(&program), 2, "{usage}");
+    let ptx = cuobjdump(&["-ptx"], &program);
+    let narrow: Vec<_> = ptx
+        .split("Fatbin ptx code")
+        .filter(|module| module.contains("register_file") && !module.contains(".f64"))
+        .collect();
+    assert_eq!(narrow.len(), 1);
+    assert!(narrow.iter().all(|module| {
+        [".local", "div.u64", "div.s64", "rem.u64", "rem.s64"]
+            .iter()
+            .all(|slow| !module.contains(slow))
+    }));
+}
+
+#[test]
+#[ignore = "a further build; `cargo xtask test real` runs it"]
+fn thor_is_built_with_the_fetched_nvcc_and_packed_as_nvcc_would() {
+    let dir = tempfile::tempdir().unwrap();
+    assert_eq!(listed_code(&smoke("--board thor", dir.path())), ["sm_110.cubin"]);
+
+    let nvcc = run(build("--board thor --dry-run --json", dir.path()).current_dir("/")).json();
+    let nvcc = nvcc["steps"].as_array().unwrap().last().unwrap()["env"]["NVCC"].as_str().unwrap();
+    write(&dir.path().join("k.cu"), "extern \"C\" __global__ void k(int* p) { *p = 1; }");
+    for sm in [87, 110] {
+        let compile = |kind: &str| {
+            let target = format!("-gencode=arch=compute_{sm},code=sm_{sm}");
+            run(nvidia::command(nvcc)
+                .args([kind, &target, "k.cu", "-o", "k.out"])
+                .current_dir(&dir))
+            .exits(0);
+            fs::read(dir.path().join("k.out")).unwrap()
+        };
+        let mut writer = Writer::default();
+        writer.add_cubin(&compile("-cubin")).unwrap();
+        assert!(writer.finish() == compile("-fatbin"), "sm_{sm}");
+    }
+}

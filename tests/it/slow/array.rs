@@ -1,0 +1,146 @@
+//! Builds of the array crate for every Jetson, with old toolkits, and from an installed copy.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use gpusetup_driver::{Blas, Fft, Search};
+
+use super::CHECKOUT;
+use crate::support::nvidia::{self, build, listed_code, toolchain};
+use crate::support::run;
+
+/// The assembler makes the jump tables of dispatch.cuh of its own accord, so it might stop.
+fn check_interpreters(program: &Path, sms: usize) {
+    assert_eq!(nvidia::unspilled_interpreters(program), sms);
+    let is_thor = listed_code(program) == ["sm_110.cubin"];
+    let tools = toolchain(if is_thor { "cuda-13.0/bin" } else { "cuda-12.9/bin" });
+    let mut disassemble = Command::new(tools.join("cuobjdump"));
+    disassemble.args(["-sass", "-fun", "interpret"]).arg(program).env("NVDISASM_PATH", tools);
+    let listing = run(&mut disassemble).exits(0).stdout;
+    let interpreters: Vec<_> = listing.split("Function : interpret").skip(1).collect();
+    assert_eq!(interpreters.len(), 3 * sms);
+    for code in interpreters {
+        let instructions: Vec<_> = code.lines().filter(|line| line.contains(';')).collect();
+        let count = |lines: &[&str], name| lines.iter().filter(|line| line.contains(name)).count();
+        assert!(count(&instructions, " BRX") >= 2);
+        let tests = instructions.split(|line| !line.contains("ISETP") && !line.contains("BRA"));
+        assert!(tests.map(|chain| count(chain, "BRA")).all(|branches| branches < 12));
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn each_jetson_gets_exactly_its_cubins() {
+    let out = tempfile::tempdir().unwrap();
+    for sms in ["53", "62", "72", "87", "110", "53,62,72", "72,110"] {
+        let any_driver = if sms.starts_with(['5', '6']) { "--any-driver" } else { "" };
+        run(&mut build(&format!("--arch {sms} {any_driver}"), out.path())).exits(0);
+        let mut expected: Vec<_> = sms.split(',').map(|sm| format!("sm_{sm}.cubin")).collect();
+        expected.sort();
+        let program = out.path().join("gpusetup-smoke");
+        assert_eq!(listed_code(&program), expected);
+        if expected.len() == 1 {
+            check_interpreters(&program, 1);
+        }
+        // The whole program, of which the device code is only a part.
+        assert!(fs::metadata(program).unwrap().len() <= 8_000_000 * expected.len() as u64);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn xavier_builds_with_real_nvcc_11_8_and_12_6() {
+    let out = tempfile::tempdir().unwrap();
+    let with = |cuda: &str, options: &str| {
+        let nvcc = toolchain(&format!("cuda-{cuda}/bin/nvcc"));
+        run(build(&format!("--arch sm_72 {options}"), out.path()).arg("--nvcc").arg(nvcc))
+    };
+    with("12.6", "").exits(2).says("cannot load");
+    for (cuda, options) in [("11.8", ""), ("12.6", "--any-driver")] {
+        with(cuda, options).exits(0).says(&format!("compiler: nvcc {cuda}"));
+        assert_eq!(listed_code(&out.path().join("gpusetup-smoke")), ["sm_72.cubin"]);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_three_oldest_boards_build_with_real_nvcc_11_2() {
+    let out = tempfile::tempdir().unwrap();
+    let mut command = build("--arch 53,62,72 --any-driver", out.path());
+    command.arg("--nvcc").arg(toolchain("cuda-11.2/bin/nvcc"));
+    run(command.env("NVCC_CCBIN", toolchain("gxx-9/bin/x86_64-conda-linux-gnu-g++")))
+        .exits(0)
+        .says("compiler: nvcc 11.2");
+    let expected = ["sm_53.cubin", "sm_62.cubin", "sm_72.cubin"];
+    let program = out.path().join("gpusetup-smoke");
+    assert_eq!(listed_code(&program), expected);
+    check_interpreters(&program, expected.len());
+}
+
+#[test]
+#[ignore = "slow"]
+fn every_function_of_cufft_and_cublas_that_we_call_is_in_cuda_10_0() {
+    let search = Search { driver_version: 10_000, folders: vec![toolchain("cuda-10.0/lib")] };
+    Fft::open(&search).unwrap();
+    Blas::open(&search).unwrap();
+}
+
+#[test]
+#[ignore = "slow"]
+fn every_kernel_compiles_with_cuda_10_0() {
+    let kernels = ["kernels", "examples/kernels"]
+        .into_iter()
+        .flat_map(|dir| fs::read_dir(Path::new(CHECKOUT).join("crates/array").join(dir)).unwrap())
+        .map(|entry| entry.unwrap().path());
+    let mut command = Command::new("python3");
+    command
+        .arg(Path::new(CHECKOUT).join("xtask/helpers/compile_with_nvrtc.py"))
+        .arg(toolchain("cuda-10.0/lib/libnvrtc.so.10.0"))
+        .arg(toolchain("cuda-11.2/bin/ptxas"));
+    command
+        .args(kernels.filter(|path| path.is_file()))
+        .env("LD_LIBRARY_PATH", toolchain("cuda-10.0/lib"));
+    let report =
+        run(&mut command).exits(0).says("interpreter_32.cu: compiled, with 0 bytes").stdout;
+    // More would be a copy of the whole program for each thread.
+    let mut sizes = report.split_whitespace().filter_map(|word| word.parse::<u32>().ok());
+    assert!(sizes.all(|bytes| bytes < 1000), "{report}");
+}
+
+#[test]
+#[ignore = "slow"]
+fn installed_from_git_with_the_oldest_rust_it_needs_no_checkout() {
+    let dir = tempfile::tempdir().unwrap();
+    let search_path =
+        format!("{}:{}", toolchain("rust/bin").display(), std::env::var("PATH").unwrap());
+    // No target folder is kept: cargo would reuse in it the crates of an earlier commit.
+    let script = r#"
+        git clone --quiet "$1" checkout
+        cargo install --quiet --locked --git "file://$PWD/checkout" --root .
+        rm -rf checkout && mkdir empty && cd empty
+        GPUSETUP_CACHE="$PWD/../cache" ../bin/gpusetup build --arch sm_72"#;
+    let mut shell = nvidia::command("sh");
+    shell.args(["-ec", script, "sh", CHECKOUT]).env("PATH", search_path);
+    run(shell.current_dir(&dir)).exits(0);
+    assert_eq!(listed_code(&dir.path().join("empty/gpusetup-out/gpusetup-smoke")), ["sm_72.cubin"]);
+}
+
+#[test]
+#[ignore = "slow, and needs user namespaces"]
+fn a_disk_that_is_really_full_leaves_the_output_whole() {
+    let dir = tempfile::tempdir().unwrap();
+    let script = r#"
+        mkdir disk && mount -t tmpfs -o size=8m none disk
+        "$1" build --arch 72 --out disk/out && cp -a disk/out before
+        cat /dev/zero > disk/filler || true
+        "$1" build --arch 87 --out disk/out && exit 1
+        diff -r before disk/out
+        GPUSETUP_CACHE=disk/cache "$1" build --arch 87 --out elsewhere && exit 1
+        rm disk/filler
+        "$1" build --arch 87 --out disk/out"#;
+    let mut shell = nvidia::command("unshare");
+    shell.args(["-Urm", "sh", "-ec", script, "sh", crate::support::GPUSETUP]);
+    let ran = run(shell.current_dir(&dir)).exits(0);
+    assert_eq!(ran.stderr.matches("disk is full").count(), 2, "{}", ran.stderr);
+}

@@ -1,0 +1,33 @@
+//! Runs the quick tests as aarch64 programs, under qemu on a PC.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::tools::{cross, debian, emulation};
+
+const COMPILER: &str = "aarch64-linux-gnu-gcc";
+const SKIPPED: [&str; 4] = [
+    // These would run this machine's own compilers.
+    "real::",
+    // qemu refuses to make a process a subreaper, so orphans cannot be found.
+    "a_signal_ends_every_process",
+    "a_compiler_killed_for_memory",
+    // qemu shares no memory across vfork, which is how a parent learns that a program is missing.
+    "a_missing_program",
+];
+
+pub(super) fn run(sh: &Shell, arguments: &[String]) -> Result<()> {
+    debian::need(&["qemu-aarch64-static", COMPILER])?;
+    let skips = SKIPPED.into_iter().flat_map(|name| ["--skip", name]);
+    // Unoptimised, some tests take an hour under qemu.
+    let tests = cmd!(
+        sh,
+        "cargo test --workspace --tests --release --locked --no-fail-fast
+        --target aarch64-unknown-linux-gnu --target-dir target/emulated -- {skips...} {arguments...}"
+    );
+    emulation::run(tests.env("PATH", cross::search_path(sh)?).envs([
+        ("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", COMPILER),
+        ("GPUSETUP_TEST_CC", COMPILER),
+        ("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu"),
+    ]))
+}

@@ -1,0 +1,83 @@
+//! The suites that `cargo test` leaves out, because they are slow or need setting up.
+
+mod aarch64;
+mod image;
+mod packages;
+mod selection;
+mod slow;
+mod stand_in_base;
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use self::selection::{Filters, Selection};
+use crate::{bundle, cargo};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Suite {
+    /// The kernel builds that `cargo test` leaves out; they need g++
+    Real(Filters),
+    /// What a run under sudo leaves behind; it needs root
+    Sudo,
+    /// Build the array crate for one GPU, and check that the program is native for it
+    Sm {
+        /// Such as 72
+        sm: String,
+    },
+    /// Builds with old toolkits, of CuPy, PyCUDA and others' projects; published wheels
+    Slow {
+        #[command(flatten)]
+        filters: Filters,
+        /// How many tests run at once; the printed times of builds need 1
+        #[arg(short, long, default_value_t = 2)]
+        jobs: u16,
+    },
+    /// Make the packages and test them; the name aarch64 makes only that CPU's
+    Packages(Filters),
+    /// The quick tests as aarch64 programs under qemu; it needs root
+    Aarch64 {
+        /// Names of tests, and other arguments for the test programs
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Build the image on stand-in bases, for amd64 and arm64; it needs root
+    Image(Filters),
+    /// Run doctor, build, verify and the GPU tests on this machine's own GPU
+    Board,
+}
+
+impl Suite {
+    pub(crate) fn run(self, sh: &Shell) -> Result<()> {
+        match self {
+            Self::Real(filters) => {
+                Ok(Selection::new(sh, "real", &filters, &[])?.command().run()?)
+            }
+            Self::Sudo => {
+                Ok(Selection::new(sh, "logs", &Filters::default(), &[])?.command().run()?)
+            }
+            Self::Sm { sm } => one_sm(sh, &sm),
+            Self::Slow { filters, jobs } => slow::run(sh, &filters, jobs),
+            Self::Packages(filters) => packages::run(sh, &filters),
+            Self::Aarch64 { arguments } => aarch64::run(sh, &arguments),
+            Self::Image(filters) => image::run(sh, &filters),
+            Self::Board => board(sh),
+        }
+    }
+}
+
+fn one_sm(sh: &Shell, sm: &str) -> Result<()> {
+    let (gpusetup, out) = (cargo::gpusetup(sh, &[])?, "target/test-sm");
+    // Only JetPack 4's own nvcc makes code that its driver loads, and no other machine has that.
+    cmd!(sh, "{gpusetup} build --arch {sm} --any-driver --out {out}").run()?;
+    Ok(cmd!(sh, "{gpusetup} inspect --arch {sm} --require-code {out}/gpusetup-smoke").run()?)
+}
+
+fn board(sh: &Shell) -> Result<()> {
+    let (gpusetup, out) = (cargo::gpusetup(sh, &["--release"])?, "target/test-board");
+    cmd!(sh, "{gpusetup} doctor").run()?;
+    cmd!(sh, "{gpusetup} build --out {out}").run()?;
+    cmd!(sh, "{gpusetup} verify {out}").run()?;
+    let sm = cmd!(sh, "{gpusetup} flags --for candle").read()?;
+    bundle::make(sh, &bundle::Options { sm, ..Default::default() })?;
+    Ok(cmd!(sh, "bash target/gpu-tests/run").run()?)
+}
