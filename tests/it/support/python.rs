@@ -33,7 +33,7 @@ static REAL: LazyLock<PathBuf> = LazyLock::new(|| {
         pip("install --upgrade numpy==2.2.6 --target", "numpy");
         write(&dir.join("done"), "");
     }
-    write(&dir.join("hooks/zip_cache.py"), include_str!("../../data/python/zip_cache.py"));
+    write(&dir.join("hooks/quick_pip.py"), include_str!("../../data/python/quick_pip.py"));
     dir
 });
 
@@ -109,8 +109,8 @@ impl Sandbox {
         run(Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(sandbox.path(ENV)))
             .exits(0);
         write(&sandbox.site().join("pip.pth"), REAL.join("pip").to_str().unwrap());
-        let hook = format!("{}\nimport zip_cache\n", REAL.join("hooks").display());
-        write(&sandbox.site().join("zip_cache.pth"), hook);
+        let hook = format!("{}\nimport quick_pip\n", REAL.join("hooks").display());
+        write(&sandbox.site().join("quick_pip.pth"), hook);
         allow_injection(&sandbox.path(ENV));
         let links =
             format!("{} {}", sandbox.path("index").display(), REAL.join("wheels").display());

@@ -1,8 +1,7 @@
-"""Keeps the bytecode of modules that are imported from a wheel, beside this file.
+"""Shortens the hundreds of runs of pip in the tests, without changing what they do."""
 
-gpusetup runs pip straight from its wheel, and Python would compile all of it anew each time.
-"""
-
+import atexit
+import gc
 import marshal
 import os
 import zipimport
@@ -13,6 +12,7 @@ compile_source = zipimport._compile_source
 
 
 def compile_once(path, source, *rest):
+    """gpusetup runs pip straight from its wheel, and Python keeps no bytecode for those modules."""
     member = path.rpartition(".whl/")[2]
     entry = os.path.join(FOLDER, source_hash(os.fsencode(member) + source).hex())
     if not os.path.exists(entry):
@@ -26,3 +26,6 @@ def compile_once(path, source, *rest):
 
 
 zipimport._compile_source = compile_once
+# These processes are too short for collecting to pay, least of all as they end.
+gc.disable()
+atexit.register(gc.freeze)
