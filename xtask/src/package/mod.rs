@@ -85,8 +85,10 @@ fn write_shared_files(sh: &Shell, gpusetup: &Path, share: &Path) -> Result<()> {
 
 fn build(sh: &Shell, cpu: &str) -> Result<String> {
     let target = format!("{cpu}-unknown-linux-gnu");
+    let cargo_home =
+        sh.var("CARGO_HOME").or_else(|_| sh.var("HOME").map(|home| home + "/.cargo"))?;
     // Panic messages would otherwise name the folders of the machine that built it.
-    let flags = format!("--remap-path-prefix={}=cargo", sh.var("CARGO_HOME")?);
+    let flags = format!("--remap-path-prefix={cargo_home}=cargo");
     cmd!(
         sh,
         "cargo zigbuild --release --locked --target {target}.{GLIBC} --target-dir target/cross"
