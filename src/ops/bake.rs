@@ -85,13 +85,8 @@ fn preview(bake: &Bake, out: &Path, host: &Host) -> Result<Preview> {
             action,
         ));
     }
-    let what = format!("the baked copy to {}", out.display());
-    plan.stages.push(Outline::of(
-        Effect::Write,
-        what.clone(),
-        Some(0),
-        Action::Own(format!("Write {what}")),
-    ));
+    let is_written = !bake.choices.is_empty() || bake.leftovers.all().next().is_none();
+    plan.stages.extend(is_written.then(|| Outline::writing(format!("the baked copy to {}", out.display()))));
     plan.remarks
         .extend(bake.choices.is_empty().then(|| "There is nothing to assemble.".to_owned()));
     plan.remarks.extend(bake.leftovers.all().map(|((file, sm, obstacle), count)| {

@@ -49,7 +49,8 @@ fn a_build_works_whatever_the_paths() {
 #[test]
 fn json_steps_have_a_command_and_an_environment() {
     let plan = with_nvcc("11.4").run("build --arch 72,87 --ptx --offline --dry-run --json").json();
-    let cargo = plan["steps"].as_array().unwrap().last().unwrap();
+    let [unpack, cargo, ..] = &plan["steps"].as_array().unwrap()[..] else { panic!("{plan}") };
+    assert!(unpack["description"].is_string() && unpack["command"] == serde_json::json!([]));
     assert_eq!(cargo["command"][0], "[BOX]/bin/cargo");
     assert!(cargo["command"].as_array().unwrap().contains(&"--offline".into()));
     let variables = ["GPUSETUP_ARCH", "GPUSETUP_DRIVER", "GPUSETUP_PTX", "NVCC"]

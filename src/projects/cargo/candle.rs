@@ -13,9 +13,9 @@ use crate::sys::files;
 use crate::sys::invocation::Invocation;
 
 const PROGRAM: [(&str, &str); 3] = [
-    ("Cargo.toml", include_str!("../../../candle/Cargo.toml")),
-    ("Cargo.lock", include_str!("../../../candle/Cargo.lock")),
-    ("smoke.rs", include_str!("../../../candle/smoke.rs")),
+    ("Cargo.toml", include_str!("../../../patches/candle-smoke/Cargo.toml")),
+    ("Cargo.lock", include_str!("../../../patches/candle-smoke/Cargo.lock")),
+    ("smoke.rs", include_str!("../../../patches/candle-smoke/smoke.rs")),
 ];
 
 pub(crate) const KERNELS: &str = "candle-kernels";
