@@ -12,13 +12,8 @@ use gpusetup_toolchain::Compiler;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use tempfile::TempDir;
 
-use crate::sys::Lock;
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
-use crate::sys::interrupt;
-use crate::sys::invocation::Invocation;
-use crate::sys::pool::{self, Job, Room};
-use crate::sys::swap;
+use crate::sys::pool::{self, Job};
+use crate::sys::{Failure, Invocation, Lock, OnPath, Result, Room, files, interrupt, swap};
 
 /// ptxas 11.8 takes about 80 MiB, and 30 bytes for each byte of PTX.
 const BASE_MEMORY: u64 = 128 << 20;

@@ -15,7 +15,7 @@ use super::layout::Layout;
 use super::splice::{self, Splice};
 use super::{Bake, Leftovers, options, rewrite};
 use crate::inspect::baking::{self, Obstacle};
-use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::{Failure, OnPath, Result};
 
 /// A file whose modules have been ordered.
 pub(super) struct Ordered {

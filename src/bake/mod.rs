@@ -28,10 +28,7 @@ pub(crate) use survey::{Leftovers, Survey};
 use self::file::Ordered;
 use self::splice::Splice;
 use crate::inspect::baking::Obstacle;
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::pending::Pending;
-use crate::sys::pool::Room;
-use crate::sys::{files, interrupt};
+use crate::sys::{OnPath, Pending, Result, Room, files, interrupt};
 
 /// The files to bake, by their index in the wheel.
 type Baked = BTreeMap<usize, Ordered>;

@@ -9,8 +9,7 @@ use super::survey::Files;
 use super::{Bake, Baked, Tally};
 use crate::inspect::baking::Obstacle;
 use crate::inspect::{self, Verdict};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::files;
+use crate::sys::{Failure, Result, files};
 
 /// One file on one GPU.
 pub(crate) struct Change {

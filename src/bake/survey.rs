@@ -11,7 +11,7 @@ use gpusetup_toolchain::{Choice, Target};
 use super::wheel::Wheel;
 use crate::inspect;
 use crate::inspect::baking::{self, Obstacle};
-use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::{Failure, OnPath, Result};
 
 /// The modules with kernels that stay as they are, counted by file, GPU and cause.
 #[derive(Debug, Default)]

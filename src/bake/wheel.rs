@@ -14,8 +14,7 @@ use sha2::{Digest, Sha256};
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::python::wheel::{self, with_new_hashes};
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::interrupt;
+use crate::sys::{Failure, OnPath, Result, interrupt};
 
 /// Signatures of `RECORD`, by what they add to its name. They cannot hold for a new one.
 const SIGNATURES: [&str; 2] = [".jws", ".p7s"];

@@ -6,7 +6,7 @@ use super::report::Style;
 use super::shared::{RunArgs, TargetArgs};
 use crate::ops::bake::{Options, bake};
 use crate::ops::{Context, TargetOptions};
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

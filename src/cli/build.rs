@@ -8,7 +8,7 @@ use super::shared::WorkArgs;
 use crate::ops::Context;
 use crate::ops::build::{Options, build};
 use crate::projects::cargo::Part;
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::report::{Show, Style};
 use crate::ops::Context;
 use crate::ops::doctor::{Options, doctor};
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

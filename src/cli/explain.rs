@@ -6,7 +6,7 @@ use super::report::{Show, Style};
 use super::shared::TargetArgs;
 use crate::ops::Context;
 use crate::ops::explain::explain;
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

@@ -5,7 +5,7 @@ use super::shared::TargetArgs;
 use crate::ops::Context;
 use crate::ops::flags::flags;
 use crate::projects::spelling::Tool;
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

@@ -7,7 +7,7 @@ use super::shared::TargetArgs;
 use crate::image::{EngineKind, Platform, Variant};
 use crate::ops::Context;
 use crate::ops::image::{Options, image};
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

@@ -7,7 +7,7 @@ use super::report::Style;
 use super::shared::{WorkArgs, seconds};
 use crate::ops::Context;
 use crate::ops::install::{Options, install};
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

@@ -10,9 +10,8 @@ use gpusetup_toolchain::Host;
 use super::report::output;
 use crate::ops::sudo;
 use crate::projects::wrapper::Wrapper;
-use crate::sys::end_orphans;
-use crate::sys::failure::{Failure, OnPath, Result, Status};
-use crate::sys::gpu::probe::{self, Depth};
+use crate::sys::gpu::probe;
+use crate::sys::{Depth, Failure, OnPath, Result, Status, end_orphans};
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Job {

@@ -22,8 +22,7 @@ use gpusetup_toolchain::Host;
 
 use self::report::{Style, Watcher, output};
 use crate::ops::{Context, sudo};
-use crate::sys::failure::{Result, Status};
-use crate::sys::interrupt;
+use crate::sys::{Result, Status, interrupt};
 
 /// Builds GPU libraries for the exact GPU of a Jetson, and proves that nothing is compiled at run
 /// time.
@@ -151,7 +150,7 @@ mod tests {
         for command in top.get_subcommands().filter(|command| !command.is_hide_set()).chain([&top])
         {
             let help = command.clone().render_long_help().to_string();
-            let (_, examples) = help.split_once("\nExamples:\n").expect(command.get_name());
+            let (_, examples) = help.split_once("\nExamples:\n").expect(&help);
             for example in examples.lines() {
                 let line =
                     example[example.find("gpusetup ").unwrap()..].split(['>', '#']).next().unwrap();

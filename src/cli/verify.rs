@@ -8,8 +8,7 @@ use super::report::{Show, Style};
 use super::shared::seconds;
 use crate::ops::Context;
 use crate::ops::verify::{Subject, verify};
-use crate::sys::failure::{Result, Status};
-use crate::sys::invocation::Invocation;
+use crate::sys::{Invocation, Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

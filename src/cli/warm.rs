@@ -8,8 +8,7 @@ use super::report::Style;
 use super::shared::{RunArgs, seconds};
 use crate::ops::Context;
 use crate::ops::warm::{Options, warm};
-use crate::sys::failure::{Failure, Result, Status};
-use crate::sys::invocation::Invocation;
+use crate::sys::{Failure, Invocation, Result, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

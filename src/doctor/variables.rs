@@ -8,8 +8,7 @@ use gpusetup_profiles::{Cuda, Profiles, Release, Sm, Version};
 use gpusetup_toolchain::Target;
 
 use super::catalogue::{CATALOGUE, PyTorchBuild, Variables};
-use crate::sys::invocation::quote;
-use crate::sys::swap;
+use crate::sys::{quote, swap};
 
 /// What is known of the board that a finding is about.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,7 @@
 use gpusetup_profiles::{Profiles, Sm, Version};
 use gpusetup_toolchain::Target;
 
-use crate::sys::failure::{Failure, Result};
+use crate::sys::{Failure, Result};
 
 #[derive(Debug)]
 pub(crate) struct Base {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Base, Engine, Extras, files};
 use crate::plan::{Effect, Stage, Step};
-use crate::sys::invocation::Invocation;
+use crate::sys::Invocation;
 
 /// The arguments for proxies are the only ones that every builder keeps out of its cache and of an
 /// image's history, and JetPack 4's has no `--secret`. Nothing in the build uses this one.

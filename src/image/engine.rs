@@ -7,8 +7,7 @@ use gpusetup_machine::{Root, packaged_version};
 use gpusetup_toolchain::Host;
 
 use super::Base;
-use crate::sys::failure::{Failure, Result};
-use crate::sys::invocation::Invocation;
+use crate::sys::{Failure, Invocation, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum EngineKind {

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::sys::failure::{Failure, OnPath, Result};
 use crate::sys::files::file_name;
-use crate::sys::secrets;
+use crate::sys::{Failure, OnPath, Result, secrets};
 
 #[derive(Debug, Default)]
 pub(crate) struct Extras {
@@ -39,9 +38,7 @@ impl Extras {
                 return Err(Failure::cannot(format!("{url:?} is not the URL of an index"))
                     .hint("write one like https://example.org/simple"));
             }
-            extras
-                .requirements
-                .insert(0, format!("--index-url {}", crate::sys::invocation::quote(url)));
+            extras.requirements.insert(0, format!("--index-url {}", crate::sys::quote(url)));
         }
         Ok(extras)
     }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use gpusetup_scan::Contents;
+
 use super::Base;
 use crate::products::{self, Manifest};
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
+use crate::sys::{Failure, OnPath, Result, files};
 
 const OWN: [(&str, &str); 2] = [
     ("Dockerfile", include_str!("../../docker/Dockerfile")),
@@ -18,11 +19,7 @@ pub(super) fn unpack(dir: &Path) -> Result<()> {
 
 /// Fails unless this gpusetup would start inside the image.
 pub(crate) fn check_binary(path: &Path, cpu: &str, base: &Base) -> Result<()> {
-    let mut found = None;
-    gpusetup_scan::scan_path(path, &mut |file| {
-        found = Some(file.contents).filter(|_| file.path == path);
-    });
-    let linkage = found.transpose().on_path("read", path)?.and_then(|contents| contents.linkage);
+    let linkage = Contents::of_file(path).on_path("read", path)?.linkage;
     let glibc = base.glibc.as_ref().filter(|_| base.is_listed);
     let why = linkage.map_or(Some("is no program".to_owned()), |linkage| {
         products::unfit_for(&linkage, cpu, glibc)

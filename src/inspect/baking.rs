@@ -8,7 +8,7 @@ use gpusetup_scan::{Code, Container, Form, Linkage};
 use gpusetup_toolchain::Target;
 
 use super::loading::{self, Loading};
-use crate::sys::invocation::Invocation;
+use crate::sys::Invocation;
 
 /// The CPUs whose relocations `bake` knows.
 const CPUS: [&str; 2] = ["aarch64", "x86_64"];

@@ -9,8 +9,7 @@ use super::{Context, Event, RunOptions};
 use crate::bake::Assembler;
 use crate::doctor::KnownBoard;
 use crate::plan::{Progress, fetch};
-use crate::sys::failure::Result;
-use crate::sys::pool::Room;
+use crate::sys::{Result, Room};
 
 /// `named` is `--ptxas`.
 pub(super) fn chooser<'a>(

@@ -10,8 +10,7 @@ use super::{Context, Event, Outcome, Preview, RunOptions, TargetOptions, assembl
 use crate::bake::{self, Bake, Leftovers, Survey};
 use crate::plan::{Action, Effect, Outline, fetch};
 use crate::products::BuiltTarget;
-use crate::sys::failure::{Failure, Result};
-use crate::sys::{files, interrupt, words};
+use crate::sys::{Failure, Result, files, interrupt, words};
 
 const PTX_BYTES_A_MINUTE: u64 = 2 << 20;
 
@@ -86,7 +85,9 @@ fn preview(bake: &Bake, out: &Path, host: &Host) -> Result<Preview> {
         ));
     }
     let is_written = !bake.choices.is_empty() || bake.leftovers.all().next().is_none();
-    plan.stages.extend(is_written.then(|| Outline::writing(format!("the baked copy to {}", out.display()))));
+    plan.stages.extend(
+        is_written.then(|| Outline::writing(format!("the baked copy to {}", out.display()))),
+    );
     plan.remarks
         .extend(bake.choices.is_empty().then(|| "There is nothing to assemble.".to_owned()));
     plan.remarks.extend(bake.leftovers.all().map(|((file, sm, obstacle), count)| {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Context, Event};
 use crate::doctor::survey::capture::{self, NamedRoot};
 use crate::doctor::{self, Diagnosis, Observations, survey};
-use crate::sys::failure::Result;
+use crate::sys::Result;
 
 pub(crate) struct Options {
     pub python: Option<PathBuf>,

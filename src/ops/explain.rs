@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{Context, TargetOptions};
 use crate::doctor::{self, Finding, KnownBoard};
-use crate::sys::failure::{OnPath, Result};
+use crate::sys::{OnPath, Result};
 
 /// With no `file`, the log is standard input.
 pub(crate) fn explain(

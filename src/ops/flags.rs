@@ -6,7 +6,7 @@ use gpusetup_profiles::Sm;
 use super::{Context, TargetOptions};
 use crate::projects::cargo::candle;
 use crate::projects::spelling::{Spelling, Tool, Variable};
-use crate::sys::failure::Result;
+use crate::sys::Result;
 
 /// A tool takes either arguments or variables.
 pub(crate) struct Report {

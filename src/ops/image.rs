@@ -10,9 +10,7 @@ use serde::Serialize;
 use super::{Context, Event, Outcome, Preview, TargetOptions, absolute};
 use crate::doctor::{KnownBoard, survey};
 use crate::image::{self, Base, Engine, EngineKind, Extras, ImageBuild, Platform, Variant};
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::invocation::Invocation;
-use crate::sys::{files, interrupt, words};
+use crate::sys::{Failure, Invocation, OnPath, Result, files, interrupt, words};
 
 const LEND_CUDA: &str = "\
 build it with Docker on the board, with CUDA installed there (`sudo apt install nvidia-jetpack`). \
@@ -73,7 +71,7 @@ pub(crate) fn image(options: &Options, cx: &Context) -> Result<Outcome<Report>> 
         base.jetpack.as_ref().filter(|_| aim.targets.iter().any(|target| target.l4t.is_none()));
     notes.extend(assumed.map(|jetpack| words::only_the_newest(&format!("JetPack {jetpack}"))));
     cx.tell(Event::ChoseImage(&build));
-    notes.iter().for_each(|note| cx.note(&format!("note: {note}")));
+    cx.notes("note", &notes);
 
     let facts = Facts {
         tag: tag.clone(),

@@ -6,7 +6,7 @@ use gpusetup_toolchain::Target;
 
 use super::{Context, TargetOptions};
 use crate::inspect::{self, FaultId, Gate};
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 pub(crate) struct Options {
     pub paths: Vec<PathBuf>,

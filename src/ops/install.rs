@@ -16,9 +16,7 @@ use crate::python::{
     Bundle, Change, Export, Install, InstallStages, Selection, Supply, limits, preflight, probe,
     snapshot,
 };
-use crate::sys::failure::{Failure, Result};
-use crate::sys::gpu::probe::Answer;
-use crate::sys::{files, interrupt};
+use crate::sys::{Answer, Failure, Result, files, interrupt};
 use crate::verify::{Proof, python};
 
 pub(crate) struct Options {

@@ -31,8 +31,7 @@ use crate::image::ImageBuild;
 use crate::plan::{Executor, Plan, Progress};
 use crate::products::BuiltTarget;
 use crate::python::{PythonSetup, Selection};
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::{Lock, Log};
+use crate::sys::{Lock, Log, OnPath, Result};
 
 /// What a command has at hand.
 pub(crate) struct Context<'a> {
@@ -88,6 +87,12 @@ impl<'a> Context<'a> {
 
     fn note(&self, text: &str) {
         self.tell(Event::Note(text));
+    }
+
+    fn notes(&self, label: &str, notes: &[String]) {
+        for note in notes {
+            self.note(&format!("{label}: {note}"));
+        }
     }
 
     fn lock(&self, dir: &Path) -> Result<Lock> {

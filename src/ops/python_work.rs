@@ -14,9 +14,7 @@ use crate::plan::patch::Patch;
 use crate::python::{
     BuildOptions, Limit, PythonSetup, Selection, SetupSearch, Wanted, WheelBuild, preflight,
 };
-use crate::sys::Lock;
-use crate::sys::failure::{Failure, Result};
-use crate::sys::invocation::quote;
+use crate::sys::{Failure, Lock, Result, quote};
 
 /// How a release's wheel is got.
 #[derive(Clone, Copy)]
@@ -126,10 +124,7 @@ impl<'a> PythonWork<'a> {
 
     pub(super) fn announce(&self, selection: &Selection, way: Way) {
         self.cx.tell(super::Event::ChoseRelease(&self.setup, selection, way));
-        self.preview(selection)
-            .notes
-            .iter()
-            .for_each(|note| self.cx.note(&format!("note: {note}")));
+        self.cx.notes("note", &self.preview(selection).notes);
     }
 
     /// One with no stages yet.

@@ -8,8 +8,7 @@ use gpusetup_toolchain::{Host, Request, Target};
 
 use crate::doctor::survey::capture::NamedRoot;
 use crate::inspect::Destination;
-use crate::sys::failure::{Failure, Result};
-use crate::sys::gpu::{self, probe::Depth};
+use crate::sys::{Depth, Failure, Result, gpu};
 
 pub(crate) struct TargetOptions {
     pub sms: Vec<Sm>,

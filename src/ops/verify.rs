@@ -13,10 +13,7 @@ use super::{Context, absolute};
 use crate::doctor::{self, Finding, KnownBoard};
 use crate::products::{self, Manifest};
 use crate::python::probe;
-use crate::sys::failure::{Failure, Result, Status};
-use crate::sys::gpu::probe::Answer;
-use crate::sys::invocation::{Invocation, quote};
-use crate::sys::{interrupt, words};
+use crate::sys::{Answer, Failure, Invocation, Result, Status, interrupt, quote, words};
 use crate::verify::{Proof, command, python, smoke};
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(60);

@@ -9,9 +9,7 @@ use pep440_rs::Version;
 use super::target::{Aim, TargetOptions};
 use crate::inspect::Gate;
 use crate::projects::wrapped::{self, Wrapped};
-use crate::sys::failure::Result;
-use crate::sys::gpu;
-use crate::sys::gpu::probe::{Answer, Depth};
+use crate::sys::{Answer, Depth, Result, gpu};
 
 #[derive(Clone, Copy)]
 pub(crate) struct RunOptions {

@@ -4,10 +4,9 @@ use std::io::Read;
 use std::path::Path;
 
 use super::{Action, Outline, Stage, Step};
-use crate::sys::failure::{Failure, Result, Status};
-use crate::sys::invocation::Invocation;
-use crate::sys::process::{self, Ending};
-use crate::sys::{Lock, Log, interrupt, relay};
+use crate::sys::{
+    Ending, Failure, Invocation, Lock, Log, Result, Status, interrupt, process, relay,
+};
 
 const SHOWN_LINES: usize = 20;
 /// From such a line on, pip only tidies up after a failed build, at great length.

@@ -6,8 +6,7 @@ use gpusetup_profiles::CompilerKind;
 use gpusetup_toolchain::{Choice, Compiler, Host, ask};
 
 use super::{Effect, Stage, Step};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::invocation::Invocation;
+use crate::sys::{Failure, Invocation, Result};
 
 /// Settings about the user's own packages, which would stop work in a folder of ours.
 pub(crate) const NOT_FOR_THE_USER: [(&str, &str); 2] =

@@ -6,9 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::Step;
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
+use crate::sys::{Invocation, OnPath, Result, files};
 
 /// Each file of `patches/`, by its path there. `build.rs` lists them in order of name.
 const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/patches.rs"));

@@ -7,9 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::Executor;
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
+use crate::sys::{Invocation, OnPath, Result, files};
 
 pub(super) type Work<'a, T> = Box<dyn FnOnce(&mut Executor) -> Result<T> + 'a>;
 

@@ -9,7 +9,7 @@ use gpusetup_toolchain::Target;
 
 use super::Product;
 use crate::inspect::{self, System, Verdict, faults};
-use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::{Failure, OnPath, Result};
 
 /// The number of kernel modules, each of which has a cubin for every SM and PTX only if asked.
 /// `machine` is the CPU and the glibc that a cross build is for.

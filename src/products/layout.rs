@@ -6,8 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Product;
-use crate::sys::failure::{OnPath, Result};
 use crate::sys::files::{self, file_name};
+use crate::sys::{OnPath, Result};
 
 /// The products, and the links to them by their paths in the folder.
 pub(crate) type Layout = (Vec<Product>, BTreeMap<String, String>);

@@ -9,8 +9,7 @@ use gpusetup_profiles::{CompilerKind, Cuda, Profiles, Sm, Version};
 use gpusetup_toolchain::{Choice, Code};
 use serde::{Deserialize, Serialize};
 
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
+use crate::sys::{Failure, OnPath, Result, files};
 
 const SCHEMA: u64 = 1;
 

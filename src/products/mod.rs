@@ -19,8 +19,7 @@ pub(crate) use manifest::{BuiltTarget, BuiltWheel, GpuRun, Manifest};
 pub(crate) use publish::{Product, check_outside, check_replaceable, programs, publish};
 pub(crate) use review::{Review, Ruling, has_ending};
 
-use crate::sys::failure::Result;
-use crate::sys::files;
+use crate::sys::{Result, files};
 
 pub(crate) const SMOKE: &str = "gpusetup-smoke";
 pub(crate) const CRATE: &str = "crate";

@@ -14,8 +14,7 @@ use tempfile::NamedTempFile;
 use super::Manifest;
 use super::makefiles::{self, Makefiles};
 use crate::projects::wrapper;
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::files;
+use crate::sys::{OnPath, Result, files};
 
 /// Version control, and what CMake compiles to learn about its compiler.
 const SKIPPED: [&str; 5] =

@@ -9,8 +9,7 @@ use std::fs;
 use std::path::Path;
 
 use super::Manifest;
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
+use crate::sys::{Failure, OnPath, Result, files};
 
 const STAGING: &str = ".gpusetup-staging";
 

@@ -7,7 +7,7 @@ use gpusetup_profiles::Profiles;
 use gpusetup_toolchain::Target;
 
 use crate::inspect::{self, Destination, FaultId, File, Gate, Report};
-use crate::sys::failure::Status;
+use crate::sys::Status;
 
 pub(crate) struct Review {
     pub targets: Vec<Target>,

@@ -10,9 +10,7 @@ use super::cargo::Rust;
 use super::spelling;
 use crate::plan::Step;
 use crate::products::{CRATE, Product, SMOKE};
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
+use crate::sys::{Invocation, OnPath, Result, files};
 
 /// Above the largest rustc process of this build.
 pub(crate) const MEMORY_PER_JOB: u64 = 600 << 20;

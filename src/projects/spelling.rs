@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use gpusetup_profiles::Sm;
 use gpusetup_toolchain::{Choice, Host, Target, variable};
 
-use crate::sys::failure::Result;
+use crate::sys::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 #[expect(clippy::doc_markdown, reason = "this is help text")]

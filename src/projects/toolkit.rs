@@ -6,7 +6,7 @@ use gpusetup_machine::{Machine, Root, toolkit_version};
 use gpusetup_profiles::{Cuda, Profiles};
 use gpusetup_toolchain::{Compiler, Host, Target, identify_nvcc};
 
-use crate::sys::Loader;
+use crate::sys::{Loader, files};
 
 pub(crate) const STANDARD: &str = "/usr/local/cuda";
 
@@ -41,21 +41,14 @@ impl Toolkit {
         Self { home, libraries, driver_stub, is_default, is_on_path: false, is_searched: true }
     }
 
-    /// NVIDIA's layout, Debian's, and conda's, which has its headers only under `targets`.
+    /// It may have NVIDIA's layout, Debian's or conda's.
     pub(crate) fn at(dir: &Path, host: &Host) -> Self {
         let cpu = std::env::consts::ARCH;
-        let homes = [
-            dir.to_owned(),
-            dir.join(format!("targets/{cpu}-linux")),
-            dir.join("targets/sbsa-linux"),
-        ];
-        let home = homes
-            .into_iter()
+        let home = homes(dir)
             .find(|home| home.join("include/cuda.h").exists())
             .unwrap_or_else(|| dir.to_owned());
         let has_runtime = |dir: &PathBuf| {
-            let mut entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
-            entries.any(|entry| entry.file_name().as_encoded_bytes().starts_with(b"libcudart."))
+            files::entries(dir).any(|path| files::file_name(&path).starts_with("libcudart."))
         };
         let places = ["lib64", &format!("lib/{cpu}-linux-gnu"), "lib"].map(|name| home.join(name));
         let libraries = places.into_iter().find(has_runtime).unwrap_or_else(|| home.join("lib64"));
@@ -82,6 +75,12 @@ impl Toolkit {
         let stubs = self.driver_stub.as_deref().and_then(Path::parent).map(Path::to_owned);
         [self.libraries.clone()].into_iter().chain(stubs)
     }
+}
+
+/// The folders of a toolkit that may hold `include`. conda has that only under `targets`.
+pub(crate) fn homes(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    let targets = [std::env::consts::ARCH, "sbsa", "aarch64", "x86_64"];
+    [dir.to_owned()].into_iter().chain(targets.map(|cpu| dir.join(format!("targets/{cpu}-linux"))))
 }
 
 /// The first toolkit that knows every target, and whose code their drivers load.

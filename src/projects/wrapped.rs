@@ -9,9 +9,7 @@ use super::spelling::Spelling;
 use super::toolkit::Toolkit;
 use super::wrapper::{self, Wrapper};
 use crate::plan::{Stage, Step, fetch};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::files;
-use crate::sys::invocation::{Invocation, prefixed};
+use crate::sys::{Failure, Invocation, Result, files, prefixed};
 
 /// What nvcc takes for a file full of Thrust or CUB.
 pub(crate) const MEMORY_PER_JOB: u64 = 2 << 30;

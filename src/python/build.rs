@@ -16,9 +16,7 @@ use crate::plan::{Effect, Stage, Step};
 use crate::products::{self, BuiltTarget, BuiltWheel, Manifest};
 use crate::projects::spelling::Spelling;
 use crate::projects::toolkit::Toolkit;
-use crate::sys::failure::{Failure, Result};
-use crate::sys::invocation::Invocation;
-use crate::sys::{files, words};
+use crate::sys::{Failure, Invocation, Result, files, words};
 
 pub(crate) struct WheelBuild<'a> {
     pub(super) setup: &'a PythonSetup,

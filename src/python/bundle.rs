@@ -7,8 +7,8 @@ use gpusetup_profiles::{Cuda, PythonLibrary, Version};
 
 use super::wheel;
 use crate::products::{BuiltWheel, Manifest, Product};
-use crate::sys::failure::{Failure, OnPath, Result};
 use crate::sys::files::{self, file_name};
+use crate::sys::{Failure, OnPath, Result};
 
 pub(crate) const DEPENDENCIES: &str = "dependencies";
 

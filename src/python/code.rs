@@ -9,8 +9,7 @@ use gpusetup_toolchain::Target;
 use super::Distribution;
 use crate::inspect::faults::{self, Linked};
 use crate::inspect::{self, Destination, Gate, Verdict};
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::files;
+use crate::sys::{OnPath, Result, files};
 
 /// Each module's file name, with what it holds.
 pub(crate) struct Code(Vec<(String, Contents)>);

@@ -81,7 +81,7 @@ impl Distribution {
     }
 
     /// What it needs under this Python, without its extras.
-    pub(super) fn requirements(
+    pub(crate) fn requirements(
         &self,
         root: &Root,
         python: Option<&Interpreter>,

@@ -10,9 +10,7 @@ use super::{Change, Code, DEPENDENCIES, Export, PipState, wheel};
 use crate::inspect::Gate;
 use crate::plan::fetch::pinned;
 use crate::plan::{Effect, Stage, Step};
-use crate::sys::failure::Result;
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
+use crate::sys::{Invocation, Result, files};
 
 /// The alarm ends it if loading the driver hangs.
 const IMPORT: &str = "import sys; sys.path = [p for p in sys.path if p]; \

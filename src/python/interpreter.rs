@@ -6,8 +6,7 @@ use gpusetup_profiles::Version;
 use serde::Deserialize;
 
 use super::Distribution;
-use crate::sys::failure::Result;
-use crate::sys::files;
+use crate::sys::{Result, files};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

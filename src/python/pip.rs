@@ -7,8 +7,7 @@ use gpusetup_profiles::Profiles;
 use super::Interpreter;
 use crate::plan::Step;
 use crate::plan::fetch::{NOT_FOR_THE_USER, pinned};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::invocation::Invocation;
+use crate::sys::{Failure, Invocation, Result};
 
 #[derive(Clone)]
 pub(super) struct Pip {

@@ -6,11 +6,8 @@ use gpusetup_machine::Root;
 use gpusetup_toolchain::Host;
 
 use super::{Change, Interpreter, PipState, WheelBuild};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::files;
-use crate::sys::invocation::{Invocation, quote};
-use crate::sys::swap;
 use crate::sys::words::size;
+use crate::sys::{Failure, Invocation, Result, files, quote, swap};
 
 pub(super) const INSTALL_TOOLKIT: &str =
     "on a Jetson, run `sudo apt update && sudo apt install nvidia-jetpack`";

@@ -9,9 +9,7 @@ use gpusetup_profiles::Version;
 use gpusetup_toolchain::Host;
 
 use super::Interpreter;
-use crate::sys::failure::{Failure, Result};
-use crate::sys::invocation::Invocation;
-use crate::sys::process::{self, Ending};
+use crate::sys::{Ending, Failure, Invocation, Result, process};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 

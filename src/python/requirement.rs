@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use gpusetup_profiles::Version;
 use pep440_rs::{Operator, VersionSpecifiers, release_specifiers_to_ranges};
 use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, MarkerTree, VersionOrUrl};
 use regex::bytes::Regex;
 
 use super::Interpreter;
-use crate::sys::failure::{Failure, Result};
+use crate::sys::{Failure, Result};
 
 /// What makes `pep508_rs` panic or run out of stack: a name or extra that ends in punctuation, a text
 /// on the left of `~=`, and a hundred parentheses.
@@ -71,6 +72,13 @@ impl Requirement {
         let is_floor =
             |operator| matches!(operator, Operator::GreaterThan | Operator::GreaterThanEqual);
         self.limits.iter().any(|limit| !is_floor(*limit.operator()))
+    }
+
+    /// The oldest release that it names as good enough.
+    pub(crate) fn floor(&self) -> Option<Version> {
+        let floor =
+            self.limits.iter().find(|limit| *limit.operator() == Operator::GreaterThanEqual)?;
+        Version::leading(&floor.version().to_string())
     }
 
     /// Both at once; `None` if no version would do.

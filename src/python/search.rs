@@ -12,8 +12,7 @@ use super::probe::{self, SYSTEM_PYTHON};
 use super::{Distribution, Interpreter, Limit, PythonSetup, limits, needs_numpy_1};
 use crate::plan::fetch;
 use crate::projects::toolkit::{self, STANDARD, Toolkit};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::{files, words};
+use crate::sys::{Failure, Result, files, words};
 
 /// The fewest of any Jetson.
 const BOARD_CORES: usize = 4;

@@ -9,7 +9,7 @@ use gpusetup_profiles::{
 use pep440_rs::Version as Release;
 
 use super::{Distribution, Limit, Requirement};
-use crate::sys::failure::{Failure, Result};
+use crate::sys::{Failure, Result};
 
 /// What a release must fit.
 pub(crate) struct Wanted<'a> {

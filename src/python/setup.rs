@@ -11,7 +11,7 @@ use gpusetup_toolchain::{Compiler, Target};
 use super::{Distribution, Interpreter, Limit};
 use crate::inspect::{Destination, System};
 use crate::projects::toolkit::Toolkit;
-use crate::sys::failure::Result;
+use crate::sys::Result;
 
 pub(crate) struct PythonSetup {
     /// Whether this is the machine that gpusetup runs on. A plan for another can only be printed.

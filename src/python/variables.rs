@@ -8,7 +8,7 @@ use gpusetup_profiles::{Placeholder, PythonLibrary, Template};
 
 use super::PythonSetup;
 use crate::projects::spelling::Spelling;
-use crate::sys::invocation::{Invocation, prefixed, quote};
+use crate::sys::{Invocation, prefixed, quote};
 
 /// A variable for a build or for the user's programs.
 #[derive(Clone, Debug)]

@@ -8,8 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use zip::ZipArchive;
 
 use super::distribution::{Recorded, normal_name, recorded};
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
+use crate::sys::{Failure, OnPath, Result, files};
 
 /// The list of the largest wheels has a few megabytes.
 const MAX_RECORD: u64 = 32 << 20;

@@ -8,8 +8,7 @@ use gpusetup_machine::Root;
 use rustix::fs::{Access, access};
 use sha2::{Digest, Sha256};
 
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::pending::Pending;
+use crate::sys::{OnPath, Pending, Result};
 
 pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()

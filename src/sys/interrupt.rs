@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::sys::failure::{Failure, Result, Status};
+use crate::sys::{Failure, Result, Status};
 
 struct Flags {
     /// The signal that came, or zero.

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::interrupt;
-use crate::sys::failure::{OnPath, Result};
+use crate::sys::{OnPath, Result};
 
 /// Held until it is dropped, or the process ends in any way.
 pub(crate) struct Lock {

@@ -8,9 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::Lock;
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::files;
-use crate::sys::secrets;
+use crate::sys::{OnPath, Result, files, secrets};
 
 const KEPT_LOGS: usize = 10;
 const RECENT_LINES: usize = 500;

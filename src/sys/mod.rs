@@ -1,14 +1,14 @@
 //! What every feature stands on: processes, signals, locks, logs, and files that appear whole.
 
-pub(crate) mod failure;
+mod failure;
 pub(crate) mod files;
 pub(crate) mod gpu;
 pub(crate) mod interrupt;
-pub(crate) mod invocation;
+mod invocation;
 mod loader;
 mod lock;
 mod log;
-pub(crate) mod pending;
+mod pending;
 pub(crate) mod pool;
 pub(crate) mod process;
 pub(crate) mod relay;
@@ -18,7 +18,13 @@ mod tree;
 mod watchdog;
 pub(crate) mod words;
 
+pub(crate) use failure::{Failure, OnPath, Result, Status};
+pub(crate) use gpu::probe::{Answer, Depth};
+pub(crate) use invocation::{Invocation, prefixed, quote};
 pub(crate) use loader::Loader;
 pub(crate) use lock::Lock;
 pub(crate) use log::Log;
+pub(crate) use pending::Pending;
+pub(crate) use pool::Room;
+pub(crate) use process::Ending;
 pub(crate) use tree::end_orphans;

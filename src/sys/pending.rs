@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
 use tempfile::{Builder, TempPath};
 
-use crate::sys::failure::{OnPath, Result};
+use crate::sys::{OnPath, Result};
 
 const PREFIX: &str = ".gpusetup-";
 

@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use super::interrupt;
 use super::tree::Tree;
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::invocation::Invocation;
+use crate::sys::{Invocation, OnPath, Result};
 
 const TICK: Duration = Duration::from_millis(2);
 

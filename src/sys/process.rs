@@ -9,8 +9,7 @@ use std::{fmt, thread};
 use super::interrupt;
 use super::tree::Tree;
 use super::watchdog::Watchdog;
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::invocation::Invocation;
+use crate::sys::{Invocation, OnPath, Result};
 
 const TICK: Duration = Duration::from_millis(5);
 /// How long to wait for more output once the child has ended. A daemon may keep the pipe open.

@@ -8,8 +8,7 @@ use std::thread;
 
 use super::Log;
 use super::process::{Ending, LAST_OUTPUT, Running};
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::invocation::Invocation;
+use crate::sys::{Invocation, OnPath, Result};
 
 const CHUNK: usize = 64 << 10;
 const WAITING_CHUNKS: usize = 64;

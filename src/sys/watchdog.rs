@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::SystemTime;
 
-use crate::sys::invocation::Invocation;
+use crate::sys::Invocation;
 
 const SCRIPT: &str = r#"read -r child; read -r _ || exec "$@" $child"#;
 

@@ -9,8 +9,7 @@ use serde::Serialize;
 
 use super::{Method, Proof, Traces, Watch};
 use crate::inspect::{self, Destination, Gate, System, Verdict, baking};
-use crate::sys::files;
-use crate::sys::process::Ending;
+use crate::sys::{Ending, files};
 
 /// The driver and NVIDIA's compilers, whose device code is not there to be loaded.
 const NVIDIAS_OWN: [&str; 6] =

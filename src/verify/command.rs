@@ -6,9 +6,7 @@ use gpusetup_toolchain::Host;
 use serde::Serialize;
 
 use super::{Lacking, Method, Proof, Trap, Watch, blame, stdout_for};
-use crate::sys::failure::{Result, Status};
-use crate::sys::invocation::Invocation;
-use crate::sys::process::{self, Ending};
+use crate::sys::{Ending, Invocation, Result, Status, process};
 use crate::verify::caches::{Cache, Owner, cupy};
 
 /// What became of the driver's JIT.
@@ -80,7 +78,7 @@ pub(crate) fn run<'a>(
     let mut watch = Watch::new(&trap.env(), &host.env);
     let trapped = program.clone().envs(trap.env());
     let ending = process::supervise(&trapped, limit, stdout_for(keep_stdout_free), |pids| {
-        watch.look(pids, proof)
+        watch.look(pids, proof);
     })?;
     let used_gpu = watch.used_gpu(proof);
 

@@ -7,10 +7,9 @@ use gpusetup_toolchain::{Driver, Target};
 use serde::Serialize;
 
 use super::{Method, Trap};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::gpu;
 use crate::sys::gpu::contact::Contact;
-use crate::sys::gpu::probe::{Answer, Depth, Gpu, PtxLoad};
+use crate::sys::gpu::probe::{Gpu, PtxLoad};
+use crate::sys::{Answer, Depth, Failure, Result, gpu};
 
 /// A GPU that works, and the method that caught a test module on it.
 #[derive(Debug, Serialize)]

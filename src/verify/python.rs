@@ -12,10 +12,7 @@ use super::records::Results;
 use super::{Method, Proof, Trap};
 use crate::inspect::Verdict;
 use crate::python::{Code, Interpreter};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::files;
-use crate::sys::invocation::{Invocation, quote};
-use crate::sys::process::{self, Ending};
+use crate::sys::{Ending, Failure, Invocation, Result, files, process, quote};
 
 /// What the scripts import.
 const HARNESS: (&str, &str) = ("gpusetup_checks.py", include_str!("gpusetup_checks.py"));

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::sys::process::Ending;
+use crate::sys::Ending;
 
 /// Enough for a few tracebacks.
 const MAX_OTHER_LINES: usize = 500;

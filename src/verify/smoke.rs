@@ -11,10 +11,7 @@ use super::Proof;
 use super::Trap;
 use super::records::Results;
 use crate::products::{GpuRun, Manifest, SMOKE};
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
-use crate::sys::invocation::{Invocation, quote};
-use crate::sys::process;
+use crate::sys::{Failure, Invocation, OnPath, Result, files, process, quote};
 
 pub(crate) const UNRECORDED: &str = "the manifest does not record this run";
 

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::sys::failure::Result;
-use crate::sys::files;
+use crate::sys::{Result, files};
 use crate::verify::caches::driver;
 
 /// Enough of a cache entry to reach the first kernels in its PTX.

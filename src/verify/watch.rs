@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use gpusetup_machine::Environment;
 
 use super::Proof;
-use crate::sys::gpu::contact::{self, Contact};
+use crate::sys::gpu::contact;
+use crate::sys::gpu::contact::Contact;
 use crate::verify::caches::{DRIVER_PLACE, DRIVER_SWITCH, Owner, driver};
 
 /// A large program has thousands of mappings, and reaching the GPU takes ten times as long.

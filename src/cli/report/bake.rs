@@ -7,9 +7,7 @@ use serde_json::{Value, json};
 use super::{Show, Style, choices, lines, output};
 use crate::bake::{Advice, Change, advice};
 use crate::ops::bake::Report;
-use crate::sys::failure::Status;
-use crate::sys::invocation::Invocation;
-use crate::sys::words;
+use crate::sys::{Invocation, Status, words};
 
 impl Show for Report {
     fn json(&self) -> Value {

@@ -13,9 +13,7 @@ use crate::inspect::File;
 use crate::ops::build::{Built, Report};
 use crate::products::{CRATE, Manifest, Review, Ruling, SMOKE, has_ending};
 use crate::python::{DEPENDENCIES, Export};
-use crate::sys::failure::{Result, Status};
-use crate::sys::invocation::{Invocation, quote};
-use crate::sys::{files, words};
+use crate::sys::{Invocation, Result, Status, files, quote, words};
 
 const NO_CODE: &str = "FAILED: the build has made no kernels, and --require-code asks for them.";
 const UNLOADABLE: &str = "FAILED: the target cannot load what the build has made.\n\
@@ -87,7 +85,7 @@ impl Show for Report<'_> {
         match self.built {
             // stdout is the command's.
             Built::Command { .. } if !style.json => {
-                output::note(&format!("\n{}", paragraphs(self.text(style))))
+                output::note(&format!("\n{}", paragraphs(self.text(style))));
             }
             _ => self.print(style)?,
         }

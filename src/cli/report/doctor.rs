@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use super::{Show, Style, facts, findings, lines, output};
 use crate::doctor::{Package, Severity};
 use crate::ops::doctor::Report;
-use crate::sys::failure::Status;
-use crate::sys::words;
+use crate::sys::{Status, words};
 
 impl Show for Report {
     fn json(&self) -> Value {

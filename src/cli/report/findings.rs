@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::output::printable;
 use super::{Show, Style, lines};
 use crate::doctor::{Finding, Severity};
-use crate::sys::failure::Status;
+use crate::sys::Status;
 
 pub(super) fn text(findings: &[Finding], evidence_label: &str) -> String {
     let one = |finding: &Finding| {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Show, Style, lines};
 use crate::ops::flags::Report;
 use crate::projects::spelling::Tool;
-use crate::sys::invocation::quote;
+use crate::sys::quote;
 
 impl Show for Report {
     fn json(&self) -> Value {

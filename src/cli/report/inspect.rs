@@ -11,9 +11,8 @@ use super::{Show, Style, lines, paragraphs};
 use crate::inspect::{Coverage, Fault, File, Judgement, Report, Verdict};
 use crate::ops;
 use crate::products::Review;
-use crate::sys::failure::{Result, Status};
 use crate::sys::files::file_name;
-use crate::sys::words;
+use crate::sys::{Result, Status, words};
 
 /// Beyond this, reasons and warnings would push the table off the screen.
 const MOST_LINES: usize = 8;

@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 use super::{Show, Style, library, lines, verify};
 use crate::ops::install::{Fate, Report};
 use crate::ops::verify::Proven;
-use crate::sys::failure::Status;
-use crate::sys::invocation::quote;
+use crate::sys::{Status, quote};
 
 pub(super) fn missing_modules(modules: &[String]) -> Option<String> {
     (!modules.is_empty()).then(|| {

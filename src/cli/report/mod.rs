@@ -22,7 +22,7 @@ pub(super) use progress::Watcher;
 use serde_json::Value;
 
 use crate::ops::Outcome;
-use crate::sys::failure::{Result, Status};
+use crate::sys::{Result, Status};
 
 /// How the user wants to be answered.
 #[derive(Clone, Copy)]

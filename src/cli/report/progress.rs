@@ -10,7 +10,7 @@ use super::{Style, choices, output};
 use crate::bake::Tally;
 use crate::ops::Event;
 use crate::plan::Progress;
-use crate::sys::words;
+use crate::sys::{secrets, words};
 
 /// The lines of cargo, pip and container engines that say what they are doing.
 const ACTIVITIES: [&str; 9] = [
@@ -41,14 +41,14 @@ impl<'a> Watcher<'a> {
         match event {
             Event::Note(text) => self.note(text),
             Event::Reading(name) if io::stderr().is_terminal() => {
-                self.note(&format!("Reading {name}"))
+                self.note(&format!("Reading {name}"));
             }
             Event::Reading(_) | Event::ChoseCompilers([]) => {}
             Event::ChoseCompilers(chosen) => {
-                self.note(&choices::compilers(chosen, self.style.profiles))
+                self.note(&choices::compilers(chosen, self.style.profiles));
             }
             Event::ChoseRelease(setup, selection, way) => {
-                self.note(&choices::release(setup, selection, way))
+                self.note(&choices::release(setup, selection, way));
             }
             Event::ChoseImage(build) => self.note(&choices::image(build)),
             Event::Work(Progress::Waiting) => self.note("Waiting for another gpusetup to finish"),
@@ -57,11 +57,13 @@ impl<'a> Watcher<'a> {
                 self.draw("{spinner} {elapsed:>3}  {wide_msg}");
             }
             Event::Work(Progress::Running(command)) if self.style.verbose => {
-                self.note(&output::printable(&format!("  $ {command}")))
+                self.note(&output::printable(&format!("  $ {command}")));
             }
             Event::Work(Progress::Running(_)) => {}
             Event::Work(Progress::Printed(line)) => {
-                activity(line).into_iter().for_each(|text| self.update(text, true))
+                if let Some(text) = activity(line) {
+                    self.update(text, true);
+                }
             }
             Event::Work(Progress::Paused) => drop(self.bar.take()),
             Event::Assembling(tally) => self.assembling(tally),
@@ -86,7 +88,9 @@ impl<'a> Watcher<'a> {
     /// With no terminal, `text` gets a line of its own if it is worth one.
     fn update(&self, text: &str, is_worth_a_line: bool) {
         match &*self.bar.borrow() {
-            Some(bar) if !bar.is_hidden() => bar.set_message(output::printable(text)),
+            Some(bar) if !bar.is_hidden() => {
+                bar.set_message(output::printable(&secrets::redact(text)));
+            }
             _ if is_worth_a_line => output::note(&format!("  {text}")),
             _ => {}
         }

@@ -4,10 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Show, Style, library, lines, output, row};
 use crate::ops::verify::{Proven, Report};
-use crate::sys::failure::Status;
-use crate::sys::gpu::probe::Answer;
-use crate::sys::process::Ending;
-use crate::sys::words;
+use crate::sys::{Answer, Ending, Status, words};
 use crate::verify::command::{self, Jit};
 use crate::verify::records::{Check, Results};
 use crate::verify::{Lacking, Method, Proof, smoke};

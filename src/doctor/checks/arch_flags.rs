@@ -5,7 +5,7 @@ use gpusetup_profiles::Sm;
 use super::Exam;
 use crate::doctor::ARCH_VARIABLES;
 use crate::doctor::Severity::Warning;
-use crate::sys::invocation::quote;
+use crate::sys::quote;
 
 pub(super) fn check(exam: &mut Exam) {
     let Some(sm) = exam.board.sm else { return };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Exam;
 use crate::doctor::Severity::{Error, Note, Warning};
 use crate::doctor::{Finding, Live, explain};
-use crate::sys::invocation::quote;
+use crate::sys::quote;
 
 pub(super) fn check(exam: &mut Exam) {
     let (machine, live) = (exam.machine, &exam.seen.live);

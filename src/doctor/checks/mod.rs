@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use super::catalogue::CATALOGUE;
 use super::{Finding, KnownBoard, Observations, Seen, Severity};
-use crate::sys::invocation::quote;
+use crate::sys::quote;
 
 #[derive(Debug, Default)]
 pub(crate) struct Diagnosis {

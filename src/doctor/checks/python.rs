@@ -8,7 +8,7 @@ use crate::doctor::catalogue::CATALOGUE;
 use crate::doctor::variables::provider_of;
 use crate::doctor::{Package, Python};
 use crate::inspect::{Judgement, Verdict};
-use crate::sys::invocation::quote;
+use crate::sys::quote;
 
 pub(super) fn check(exam: &mut Exam) {
     let Some(python) = exam.need("Python packages", &exam.seen.python) else { return };

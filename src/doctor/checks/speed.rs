@@ -3,7 +3,7 @@
 use super::Exam;
 use crate::doctor::Severity::{Error, Note, Warning};
 use crate::doctor::{Live, Power};
-use crate::sys::invocation::quote;
+use crate::sys::quote;
 use crate::sys::words::size;
 use crate::verify::caches::driver::{LARGEST, usual_limit};
 

@@ -5,7 +5,7 @@ use gpusetup_profiles::Cuda;
 use super::Exam;
 use crate::doctor::Severity::{Note, Warning};
 use crate::doctor::{Live, Toolkit};
-use crate::sys::invocation::quote;
+use crate::sys::quote;
 
 pub(super) fn check(exam: &mut Exam) {
     let toolkit = exam.seen.system.toolkit.as_ref();

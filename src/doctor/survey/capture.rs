@@ -18,11 +18,8 @@ use tempfile::TempDir;
 
 use super::scrub::{Pseudonyms, excerpt, is_about_the_board};
 use super::system;
-use crate::sys::Loader;
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
 use crate::sys::gpu::probe::Gpu;
-use crate::sys::invocation::quote;
+use crate::sys::{Failure, Loader, OnPath, Result, files, quote};
 
 const HEADER: &str = "gpusetup-capture.json";
 const SCHEMA: u32 = 1;

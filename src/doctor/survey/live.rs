@@ -10,8 +10,7 @@ use rustix::fs::{Access, access};
 
 use super::system;
 use crate::doctor::{ARCH_VARIABLES, JitCache, Live, OTHER_VARIABLES, System};
-use crate::sys::files;
-use crate::sys::gpu::probe::Answer;
+use crate::sys::{Answer, files};
 use crate::verify::caches::Owner;
 
 const DEVICE_FILES: [&str; 10] = [

@@ -15,9 +15,7 @@ use gpusetup_toolchain::Host;
 
 pub(crate) use self::system::docker_defaults_to_nvidia;
 use crate::doctor::Observations;
-use crate::sys::Loader;
-use crate::sys::failure::Result;
-use crate::sys::gpu::{self, probe::Depth};
+use crate::sys::{Depth, Loader, Result, gpu};
 
 /// This machine. `on_package` hears of each Python package before the slow work of reading it.
 pub(crate) fn this_machine(

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use gpusetup_machine::{Machine, Root};
 use gpusetup_profiles::{JETSON_CPU, Profiles, PythonLibrary, Version};
-use gpusetup_scan::Linkage;
+use gpusetup_scan::{Contents, Linkage};
 use gpusetup_toolchain::Target;
 
 use crate::doctor::{MissingLibrary, Package, Python};
 use crate::inspect;
-use crate::python::{Distribution, needs_numpy_1};
-use crate::sys::Loader;
-use crate::sys::files;
+use crate::python::{Distribution, Requirement, needs_numpy_1};
+use crate::sys::{Loader, files};
 
 pub(super) struct Reader<'a> {
     pub root: &'a Root,
@@ -88,6 +87,7 @@ impl Reader<'_> {
         at_hand: &HashSet<String>,
     ) -> Package {
         (self.on_package)(&installed.name);
+        let needs = installed.requirements(self.root, None);
         let mut package = Package {
             name: installed.name.clone(),
             version: installed.version.clone(),
@@ -99,49 +99,37 @@ impl Reader<'_> {
                 .root
                 .read(installed.metadata.join("WHEEL"))
                 .and_then(|text| only_python(&text)),
-            oldest_numpy: self
-                .root
-                .read(installed.metadata.join("METADATA"))
-                .and_then(|text| oldest_numpy(&text)),
+            oldest_numpy: needs
+                .iter()
+                .filter(|need| need.name == "numpy")
+                .find_map(Requirement::floor),
             ..Package::default()
         };
         let target = Target::of_machine(self.machine, self.profiles);
         for (path, on_host) in paths.iter().filter_map(|path| Some((path, self.root.locate(path)?)))
         {
             let name = path.strip_prefix(&installed.site).unwrap_or(path).display().to_string();
-            gpusetup_scan::scan_path(&on_host, &mut |found| {
-                let contents = match found.contents {
-                    Ok(contents) => contents,
-                    Err(error) => return package.unreadable.push(format!("{name}: {error}")),
-                };
-                if contents.has_kernels() {
-                    package.has_device_code = true;
-                    if let Some(target) = &target {
-                        let judgement = inspect::judge(
-                            &files::file_name(path),
-                            &contents,
-                            target,
-                            self.profiles,
-                        );
-                        let command =
-                            || inspect::baking::command_in_place(path, target, self.profiles);
-                        package.baking.extend(judgement.bakeable.then(command));
-                        package.judgements.push((name.clone(), judgement));
-                    }
-                }
-                if let Some(linkage) = &contents.linkage {
-                    package.links_cuda |= linkage
-                        .needed
-                        .iter()
-                        .any(|needed| !self.profiles.cuda_majors_of(needed).is_empty());
-                    if self.machine.soc.is_some() && linkage.cpu != JETSON_CPU {
-                        package.foreign_cpu = Some(linkage.cpu.clone());
-                    }
-                    if !library.optional_files.iter().any(|part| name.contains(part)) {
-                        self.add_missing(&mut package.missing, path, &name, linkage, at_hand);
-                    }
-                }
+            let contents = Contents::of_file(&on_host).unwrap_or_else(|error| {
+                package.unreadable.push(format!("{name}: {error}"));
+                Contents::default()
             });
+            package.has_device_code |= contents.has_kernels();
+            if let Some(target) = target.as_ref().filter(|_| contents.has_kernels()) {
+                let judgement =
+                    inspect::judge(&files::file_name(path), &contents, target, self.profiles);
+                let command = || inspect::baking::command_in_place(path, target, self.profiles);
+                package.baking.extend(judgement.bakeable.then(command));
+                package.judgements.push((name.clone(), judgement));
+            }
+            let Some(linkage) = &contents.linkage else { continue };
+            let is_cudas = |needed: &String| !self.profiles.cuda_majors_of(needed).is_empty();
+            package.links_cuda |= linkage.needed.iter().any(is_cudas);
+            if self.machine.soc.is_some() && linkage.cpu != JETSON_CPU {
+                package.foreign_cpu = Some(linkage.cpu.clone());
+            }
+            if !library.optional_files.iter().any(|part| name.contains(part)) {
+                self.add_missing(&mut package.missing, path, &name, linkage, at_hand);
+            }
         }
         if package.judgements.iter().any(|(_, judgement)| judgement.is_error && !judgement.bakeable)
         {
@@ -158,16 +146,13 @@ impl Reader<'_> {
         linkage: &Linkage,
         at_hand: &HashSet<String>,
     ) {
-        let origin = path.parent().unwrap_or(path).to_string_lossy();
-        let expand = |dir: &String| {
-            PathBuf::from(dir.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin))
-        };
-        let own: Vec<_> = linkage.search_path.iter().map(expand).collect();
+        let own = linkage.search_dirs(path);
         // The interpreter has loaded its own library and the C library already.
         let is_loaded = |name: &str| {
             at_hand.contains(name)
                 || ["libpython", "ld-linux", "libc.so"].iter().any(|start| name.starts_with(start))
         };
+        let toolkits = self.machine.toolkits.iter().map(|toolkit| toolkit.dir.join("lib64"));
         for name in &linkage.needed {
             if !is_loaded(name)
                 && missing.iter().all(|known| known.name != *name)
@@ -177,24 +162,13 @@ impl Reader<'_> {
                     name: name.clone(),
                     needed_by: file.to_owned(),
                     instead: self.loader.other_version(name, &own),
-                    off_path: self
-                        .machine
-                        .toolkits
-                        .iter()
-                        .map(|toolkit| toolkit.dir.join("lib64"))
+                    off_path: toolkits
+                        .clone()
                         .find(|dir| self.root.resolve(dir.join(name)).is_some()),
                 });
             }
         }
     }
-}
-
-/// From a line such as `Requires-Dist: numpy<2.6,>=2.0`. One with a condition may not apply.
-fn oldest_numpy(metadata: &str) -> Option<Version> {
-    let mut limits = metadata.lines().filter_map(|line| line.strip_prefix("Requires-Dist: numpy"));
-    let limits =
-        limits.find(|rest| !rest.contains(';') && !rest.starts_with(char::is_alphabetic))?;
-    Version::leading(limits.split_once(">=")?.1.trim_start())
 }
 
 /// The Python of a wheel whose tags are like `cp38-cp38-linux_aarch64`. Other wheels suit several.

@@ -7,7 +7,7 @@ use gpusetup_toolchain::Host;
 use super::packages::Reader;
 use crate::doctor::{Python, Seen};
 use crate::python::probe::{SYSTEM_PYTHON, ask, layout, not_a_python, numpy_crashes};
-use crate::sys::failure::Result;
+use crate::sys::Result;
 
 /// The packages of the named Python, or of the one on `PATH`.
 pub(super) fn running(host: &Host, named: Option<&Path>, reader: &Reader) -> Result<Seen<Python>> {

@@ -7,6 +7,7 @@ use gpusetup_profiles::{Cuda, Version};
 use serde_json::json;
 
 use crate::doctor::{Docker, Power, Seen, System, Toolkit};
+use crate::projects::toolkit::homes;
 use crate::sys::{Loader, swap};
 
 /// Parts of the GPU's name under `/sys/class/devfreq`, from the Nano to Thor.
@@ -56,15 +57,9 @@ fn gxx_major(path: &Path) -> Option<u32> {
 }
 
 pub(super) fn toolkit(root: &Root, dir: &Path, cuda: Cuda) -> Toolkit {
-    // conda keeps the headers under `targets`, and Debian in /usr/include.
-    let targets = root.list(dir.join("targets"), "").into_iter();
+    // Debian keeps the headers in /usr/include.
     let debian = dir.starts_with("/usr/lib").then(|| "/usr".into());
-    let includes: Vec<_> = [dir.to_owned()]
-        .into_iter()
-        .chain(targets)
-        .chain(debian)
-        .map(|dir| dir.join("include"))
-        .collect();
+    let includes: Vec<_> = homes(dir).chain(debian).map(|dir| dir.join("include")).collect();
     let limits = includes
         .iter()
         .find_map(|dir| root.read(dir.join("crt/host_config.h")))

@@ -8,7 +8,7 @@ use crate::plan::{Effect, Stage, Step, fetch};
 use crate::products::{self, BuiltTarget, Manifest};
 use crate::projects::array::{self, ArrayBuild};
 use crate::projects::cargo::Rust;
-use crate::sys::failure::Result;
+use crate::sys::Result;
 
 const MINUTES_FOR_EACH_GPU: u32 = 5;
 

@@ -6,9 +6,7 @@ use crate::plan::{Effect, Stage, Step};
 use crate::products::produced::{Places, Produced};
 use crate::products::{self, BuiltTarget, Manifest, Ruling};
 use crate::projects::wrapper;
-use crate::sys::failure::Result;
-use crate::sys::invocation::Invocation;
-use crate::sys::{files, words};
+use crate::sys::{Invocation, Result, files, words};
 
 pub(super) fn build<'a>(
     command: Invocation,

@@ -18,9 +18,7 @@ use super::work::Work;
 use super::{Context, Outcome, WorkOptions, absolute};
 use crate::products::DEFAULT_OUT;
 use crate::projects::cargo::Part;
-use crate::sys::failure::{Failure, Result};
-use crate::sys::invocation::Invocation;
-use crate::sys::{files, interrupt};
+use crate::sys::{Failure, Invocation, Result, files, interrupt};
 
 pub(crate) struct Options {
     /// A library's name, or the folder of a Cargo project.

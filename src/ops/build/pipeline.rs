@@ -13,9 +13,7 @@ use crate::ops::work::Work;
 use crate::ops::{Context, Outcome, Preview};
 use crate::plan::{Outline, Stage};
 use crate::products::{self, BuiltTarget, Manifest, Product, Review};
-use crate::sys::failure::{Result, Status};
-use crate::sys::gpu::probe::Answer;
-use crate::sys::interrupt;
+use crate::sys::{Answer, Result, Status, interrupt};
 use crate::verify::smoke;
 
 pub(super) struct Pipeline<'p, 'a> {

@@ -11,8 +11,7 @@ use crate::plan::{Effect, Stage, Step};
 use crate::products::{self, BuiltTarget, Manifest, SMOKE};
 use crate::projects::cargo::{self, Cargo, CargoBuild, Compilers, Graph, Part, Rust, candle};
 use crate::projects::wrapped::Wrapped;
-use crate::sys::failure::{Failure, Result, Status};
-use crate::sys::files;
+use crate::sys::{Failure, Result, Status, files};
 
 /// What cargo says of the project.
 struct Reading {
@@ -72,7 +71,7 @@ pub(super) fn build<'a>(
     };
     let notes: Vec<_> = project.warnings()?.into_iter().chain(unpatched).collect();
     cx.tell(Event::ChoseCompilers(compilers.choices()));
-    notes.iter().for_each(|text| cx.note(&format!("warning: {text}")));
+    cx.notes("warning", &notes);
 
     let built = compilers.choices().iter().map(|choice| match compilers {
         Compilers::Toolkit(_) => BuiltTarget::wrapped(choice, &host.profiles),

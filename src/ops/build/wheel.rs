@@ -10,7 +10,7 @@ use crate::ops::{Context, Outcome};
 use crate::plan::{Effect, Stage, Step};
 use crate::products;
 use crate::python::WheelBuild;
-use crate::sys::failure::Result;
+use crate::sys::Result;
 
 pub(super) fn build<'a>(
     library: &'a PythonLibrary,

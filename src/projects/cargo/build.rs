@@ -11,7 +11,7 @@ use super::{Cargo, Crate, Graph, candle, cudarc};
 use crate::plan::{Stage, Step, fetch};
 use crate::projects::spelling::{self, Spelling};
 use crate::projects::wrapped::Wrapped;
-use crate::sys::failure::{Failure, Result};
+use crate::sys::{Failure, Result};
 
 /// Above what rustc takes for candle.
 pub(crate) const MEMORY_PER_JOB: u64 = 1 << 30;

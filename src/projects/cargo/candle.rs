@@ -8,9 +8,7 @@ use gpusetup_toolchain::{Compiler, Driver, Target};
 use super::{Crate, Graph, cudarc};
 use crate::plan::patch::Patch;
 use crate::plan::{Effect, Stage, Step};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
+use crate::sys::{Failure, Invocation, Result, files};
 
 const PROGRAM: [(&str, &str); 3] = [
     ("Cargo.toml", include_str!("../../../patches/candle-smoke/Cargo.toml")),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Cargo, answer};
-use crate::sys::failure::{Failure, Result};
+use crate::sys::{Failure, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Crate {

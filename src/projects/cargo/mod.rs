@@ -15,9 +15,7 @@ use cargo_metadata::{Metadata, MetadataCommand};
 pub(crate) use graph::{Crate, Graph};
 pub(crate) use rust::Rust;
 
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
+use crate::sys::{Failure, Invocation, OnPath, Result, files};
 
 /// What of a project is built, in cargo's own options.
 #[derive(Clone, Debug, Default)]

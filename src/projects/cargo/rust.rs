@@ -6,7 +6,7 @@ use gpusetup_machine::Machine;
 use gpusetup_profiles::Version;
 use gpusetup_toolchain::{Host, ask};
 
-use crate::sys::failure::{Failure, Result};
+use crate::sys::{Failure, Result};
 
 const OLDEST_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
 /// The oldest that Rust supports, and older than any JetPack's.

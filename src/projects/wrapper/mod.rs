@@ -18,7 +18,7 @@ use gpusetup_toolchain::gxx_major;
 use serde::{Deserialize, Serialize};
 
 use self::arguments::Arguments;
-use crate::sys::failure::{OnPath, Result, Status};
+use crate::sys::{OnPath, Result, Status};
 
 const PREPENDED: &str = "NVCC_PREPEND_FLAGS";
 const APPENDED: &str = "NVCC_APPEND_FLAGS";

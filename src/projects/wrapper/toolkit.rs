@@ -11,9 +11,7 @@ use std::path::Path;
 use gpusetup_profiles::Sm;
 
 use super::Wrapper;
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
+use crate::sys::{Failure, Invocation, OnPath, Result, files};
 
 /// Only these, since Debian's and conda's nvcc lie among all other programs, Python too.
 const TOOLS: [&str; 10] = [

@@ -19,8 +19,7 @@ use gpusetup_profiles::{Profiles, PythonLibrary};
 use serde::{Deserialize, Serialize};
 
 use super::{Distribution, wheel};
-use crate::sys::failure::{Failure, OnPath, Result};
-use crate::sys::files;
+use crate::sys::{Failure, OnPath, Result, files};
 
 const FOLDER: &str = ".gpusetup-snapshot";
 const JOURNAL: &str = "journal.json";

@@ -11,8 +11,8 @@ use gpusetup_machine::Root;
 
 use super::{FOLDER, JOURNAL, Journal, duplicate, duplicate_entry, remove, stashes};
 use crate::python::Distribution;
-use crate::sys::failure::{OnPath, Result};
 use crate::sys::files::{self, file_name};
+use crate::sys::{OnPath, Result};
 
 type Paths = BTreeSet<PathBuf>;
 /// Tells the builds of the library that was being installed.

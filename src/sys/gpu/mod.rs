@@ -10,9 +10,7 @@ use gpusetup_machine::Machine;
 use gpusetup_toolchain::Host;
 
 use self::probe::{Answer, Depth};
-use crate::sys::failure::Result;
-use crate::sys::invocation::Invocation;
-use crate::sys::process;
+use crate::sys::{Invocation, Result, process};
 
 /// A server with many GPUs can take ten seconds to start its driver.
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(20);

@@ -11,9 +11,7 @@ use gpusetup_toolchain::Compiler;
 use serde::Serialize;
 
 use crate::bake::{Assembler, Module, Tally};
-use crate::sys::failure::{OnPath, Result};
-use crate::sys::pending::Pending;
-use crate::sys::pool::Room;
+use crate::sys::{OnPath, Pending, Result, Room};
 use crate::verify::caches::cupy::Entry;
 
 /// What became of the entries that were not native.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rustix::fs::{FileType, SeekFrom, fstat, seek};
 
-use crate::sys::failure::{Failure, OnPath, Result};
+use crate::sys::{Failure, OnPath, Result};
 
 /// Where the input stood before the first run, if it is a file.
 pub(crate) struct Input(Option<u64>);

@@ -10,10 +10,7 @@ use std::time::{Duration, Instant};
 
 use gpusetup_toolchain::Host;
 
-use crate::sys::failure::{Result, Status};
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
-use crate::sys::process::{self, Ending};
+use crate::sys::{Ending, Invocation, Result, Status, files, process};
 use crate::verify::caches::{Cache, DRIVER_SWITCH, Owner, driver};
 use crate::verify::{Method, Proof, Traces, Trap, Watch, stdout_for};
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Run;
 use super::cupy::Counts;
-use crate::sys::failure::Status;
+use crate::sys::Status;
 use crate::sys::words::count;
 use crate::verify::caches::Owner;
 use crate::verify::{Lacking, Proof};
@@ -79,10 +79,10 @@ fn by_libraries(last: &Run, is_repeat: bool, env: &Environment) -> Vec<Recurring
         let is_used = last.watch.has_imported(owner);
         match (compiled, owner.switched_off_by(env)) {
             (None, Some(switch)) if is_used => {
-                add(true, format!("compiles everything, since {switch} is set"))
+                add(true, format!("compiles everything, since {switch} is set"));
             }
             (None, None) if is_used => {
-                add(true, "compiles everything, since it has no folder for its cache".to_owned())
+                add(true, "compiles everything, since it has no folder for its cache".to_owned());
             }
             // No cache can keep these, so there is nothing to put right.
             (Some(kernels @ 1..), _) if is_repeat => {

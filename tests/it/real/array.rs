@@ -83,7 +83,12 @@ fn thor_is_built_with_the_fetched_nvcc_and_packed_as_nvcc_would() {
     assert_eq!(listed_code(&smoke("--board thor", dir.path())), ["sm_110.cubin"]);
 
     let nvcc = run(build("--board thor --dry-run --json", dir.path()).current_dir("/")).json();
-    let nvcc = nvcc["steps"].as_array().unwrap().last().unwrap()["env"]["NVCC"].as_str().unwrap();
+    let nvcc = nvcc["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find_map(|step| step["env"]["NVCC"].as_str())
+        .unwrap();
     write(&dir.path().join("k.cu"), "extern \"C\" __global__ void k(int* p) { *p = 1; }");
     for sm in [87, 110] {
         let compile = |kind: &str| {
