@@ -29,7 +29,7 @@ impl Requirement {
     pub(crate) fn parse(text: &str) -> Result<Self> {
         let invalid = |why: String| {
             Failure::cannot(format!("{text:?} in gpusetup's tables is no requirement: {why}"))
-                .hint("correct that row; docs/profiles.md describes the fields")
+                .hint("correct that row; docs/libraries.md describes the fields")
         };
         if text.contains([';', '@']) {
             return Err(invalid("it has a condition or a URL".to_owned()));
