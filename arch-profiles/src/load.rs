@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::rows::{Download, Driver, Gpu, Image, Library, Module, Release, Series, Soc, Toolkit};
-use crate::{Package, Profiles, Python, PythonLibrary, Version};
+use crate::{Package, Profiles, Python, PythonLibrary, faults};
 
 /// Format 2 has all that format 1 has, and whole Python libraries.
 const FORMAT: u32 = 2;
@@ -44,8 +44,7 @@ impl std::error::Error for LoadError {}
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Tables {
-    #[serde(rename = "format")]
-    _format: Option<u32>,
+    format: Option<u32>,
     soc: Vec<Spanned<Soc>>,
     module: Vec<Spanned<Module>>,
     series: Vec<Spanned<Series>>,
@@ -135,7 +134,12 @@ impl File {
 }
 
 impl Tables {
-    fn check(&self, file: &File, soc_ids: &[String]) -> Result<(), LoadError> {
+    fn check(
+        &self,
+        file: &File,
+        soc_ids: &[String],
+        libraries: &[&PythonLibrary],
+    ) -> Result<(), LoadError> {
         let modules = self.module.iter().map(|row| (row.span(), vec![&row.get_ref().soc]));
         let series =
             self.series.iter().map(|row| (row.span(), row.get_ref().socs.iter().collect()));
@@ -147,54 +151,24 @@ impl Tables {
             }
         }
         // The id becomes a folder that is removed and made again.
-        let downloads = self.download.iter().filter(|row| !is_plain_name(&row.get_ref().id));
-        let faults = downloads.map(|row| (row.span(), "the id must be a plain folder name"));
-        let libraries = self
-            .python_library
-            .iter()
-            .filter_map(|row| Some((row.span(), library_fault(row.get_ref())?)));
-        let packages =
-            self.package.iter().filter_map(|row| Some((row.span(), package_fault(row.get_ref())?)));
-        let first = faults.chain(libraries).chain(packages).next();
+        let downloads =
+            self.download.iter().filter(|row| !faults::is_plain_name(&row.get_ref().id));
+        let ids = downloads.map(|row| (row.span(), "the id must be a plain folder name"));
+        let own = (self.python_library.iter()).filter_map(|row| {
+            let too_old = (self.format < Some(2))
+                .then_some("a library needs `format = 2` at the top of its file");
+            Some((row.span(), faults::of_library(row.get_ref()).or(too_old)?))
+        });
+        let packages = self.package.iter().filter_map(|row| {
+            let package = row.get_ref();
+            let library =
+                libraries.iter().rfind(|library| library.name == package.library).copied();
+            let misfit = || faults::of_release(package, library).filter(|_| self.format > Some(1));
+            Some((row.span(), faults::of_package(package).or_else(misfit)?))
+        });
+        let first = ids.chain(own).chain(packages).next();
         first.map_or(Ok(()), |(span, reason)| Err(file.error(Some(span), reason)))
     }
-}
-
-fn is_plain_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-}
-
-/// Its names become folders, and lines for pip and for a shell.
-fn library_fault(library: &PythonLibrary) -> Option<&'static str> {
-    let is_variable = |name: &String| is_plain_name(name) && !name.contains(['-', '.']);
-    if !is_plain_name(&library.name) || library.name != library.name.to_lowercase() {
-        Some("the name must be one word in lower case, such as \"cupy\"")
-    } else if !is_plain_name(library.distribution().trim_end_matches('*'))
-        || !is_plain_name(library.import())
-    {
-        Some("`import` and the first of `distributions` must be plain names")
-    } else if !library.exports.keys().chain(library.build.variables.keys()).all(is_variable) {
-        Some("a variable's name holds only letters, digits and `_`")
-    } else {
-        None
-    }
-}
-
-fn package_fault(package: &Package) -> Option<&'static str> {
-    let version = package.version.trim();
-    let is_url = |text: &String| text.contains("://") && !text.contains(char::is_whitespace);
-    if Version::leading(version).is_none() || !is_plain_name(&version.replace(['+', '!'], "")) {
-        return Some("the version must be one like \"13.6.0\" or \"2.5.0a0+nv24.8\"");
-    }
-    package.wheels.iter().find_map(|wheel| match (&wheel.index, &wheel.url) {
-        (Some(_), Some(_)) => Some("a wheel has an `index` or a `url`, not both"),
-        (_, Some(_)) if wheel.sha256.is_empty() => Some("a wheel with a `url` needs its `sha256`"),
-        (Some(address), _) | (_, Some(address)) if !is_url(address) => {
-            Some("a wheel's `index` or `url` must be a URL with no spaces")
-        }
-        _ => None,
-    })
 }
 
 /// Puts `new` before `rows`, in place of those with the same key.
@@ -235,10 +209,15 @@ impl Profiles {
         let tables = files.iter().map(File::tables).collect::<Result<Vec<_>, _>>()?;
         let socs = tables.iter().flat_map(|tables| &tables.soc);
         let soc_ids: Vec<_> = socs.map(|row| row.get_ref().id.clone()).collect();
+        let libraries = tables.iter().flat_map(|tables| &tables.python_library);
+        let libraries: Vec<_> = libraries.map(Spanned::get_ref).collect();
+        files
+            .iter()
+            .zip(&tables)
+            .try_for_each(|(file, tables)| tables.check(file, &soc_ids, &libraries))?;
 
         let mut profiles = Self::default();
-        for (file, tables) in files.iter().zip(tables) {
-            tables.check(file, &soc_ids)?;
+        for tables in tables {
             profiles.add(tables);
         }
         profiles.releases.sort_by(|a, b| a.l4t.cmp(&b.l4t));

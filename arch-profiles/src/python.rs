@@ -8,7 +8,18 @@ use crate::{Cuda, Profiles, Sm, Version};
 
 /// The oldest and the newest of a run of versions.
 #[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Vec<T>")]
 pub struct Span<T>(pub T, pub T);
+
+impl<T> TryFrom<Vec<T>> for Span<T> {
+    type Error = &'static str;
+
+    fn try_from(ends: Vec<T>) -> Result<Self, Self::Error> {
+        let [oldest, newest] =
+            ends.try_into().map_err(|_| r#"a range is its two ends, as in ["3.8", "3.12"]"#)?;
+        Ok(Self(oldest, newest))
+    }
+}
 
 impl<T: Ord> Span<T> {
     /// Whether `value` is one of the ends, or between them.
@@ -71,7 +82,7 @@ pub struct OfficialWheel {
     /// Its distribution.
     pub name: String,
     cuda: Span<Cuda>,
-    cpus: Vec<String>,
+    pub(crate) cpus: Vec<String>,
     python: Option<Span<Version>>,
     /// The index that has it, if that is not the user's own.
     pub index: Option<String>,
@@ -100,7 +111,7 @@ pub struct Source {
     /// The room that the build needs on disk.
     pub disk_mib: u32,
     /// Roughly how long one job takes on a small board.
-    pub minutes: Option<u32>,
+    pub minutes: Option<u16>,
 }
 
 impl Package {

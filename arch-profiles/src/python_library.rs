@@ -127,7 +127,8 @@ impl fmt::Display for PythonLibrary {
     }
 }
 
-fn normal_name(name: &str) -> String {
+/// A distribution's name as pip compares it.
+pub fn normal_name(name: &str) -> String {
     name.to_lowercase().replace(['_', '.'], "-")
 }
 

@@ -59,7 +59,11 @@ impl TryFrom<String> for Template {
         let parse = |piece: &str| {
             let (name, after) = piece.split_once('}').ok_or("a `{` is never closed")?;
             let placeholder = Placeholder::deserialize(name.into_deserializer());
-            Ok((placeholder.map_err(|error: Error| error.to_string())?, after.to_owned()))
+            Ok((
+                placeholder
+                    .map_err(|error: Error| error.to_string().replace("variant", "placeholder"))?,
+                after.to_owned(),
+            ))
         };
         Ok(Self { start, rest: pieces.map(parse).collect::<Result<_, String>>()? })
     }

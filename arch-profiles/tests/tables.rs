@@ -237,12 +237,26 @@ fn a_bad_row_is_refused_with_file_and_line() {
         ("format = 3\n[[later]]\n", "mine.toml:1: this gpusetup reads formats 1 to 2, not 3"),
         ("[[python_library]]\nname = '../a'", "mine.toml:1: the name must be one word"),
         ("[[python_library]]\nname = 'a'\ncheck = 'b.py'", "mine.toml:1: its check script"),
-        ("[[python_library]]\nname = 'a'\nexports.A = '{b}'", "mine.toml:3: unknown variant `b`"),
+        (
+            "[[python_library]]\nname = 'a'\nexports.A = '{b}'",
+            "mine.toml:3: unknown placeholder `b`",
+        ),
+        ("[[python_library]]\nname = 'a'", "mine.toml:1: a library needs `format = 2`"),
+        (
+            &release("1", "").replacen("'3.9'", "'3.9', '3.10'", 1),
+            "mine.toml:5: a range is its two ends",
+        ),
         ("[[python_library]]\nname = 'a'\nexports.'A;b' = ''", "mine.toml:1: a variable's name"),
+        (&format!("format = 2\n{}", release("1", "")), "mine.toml:2: no [[python_library]] row"),
+        (
+            &format!("format = 2\n{}", release("1", "").replacen("'a'", "'cupy'", 1)),
+            "mine.toml:2: a wheel's name must be among",
+        ),
+        (&release("1", "sha256 = ['0 --pre']"), "mine.toml:1: a `sha256` is 64"),
         (&release("latest", ""), "mine.toml:1: the version must be"),
         (
             &release("1", "url = 'https://a/b.whl'"),
-            "mine.toml:1: a wheel with a `url` needs its `sha256`",
+            "mine.toml:1: a wheel with an `index` or a `url` needs its `sha256`",
         ),
         (
             &release("1", "index = 'https://a --pre'"),

@@ -28,7 +28,7 @@ pub(crate) fn advice(obstacle: &Obstacle, sm: Sm) -> Advice {
                 "it is PTX {major}.{minor}, too new for any ptxas here whose code the driver loads"
             ),
             format!(
-                "leave out any --ptxas and --offline, install a build for an older CUDA, or {rebuild}"
+                "let gpusetup fetch a newer ptxas if it was kept from that, install a build for an older CUDA, or {rebuild}"
             ),
         ),
         Obstacle::UnloadableCubin(cuda) => (

@@ -38,6 +38,8 @@ pub(crate) struct Cli {
     #[command(subcommand)]
     request: Request,
     /// Print one JSON object instead of text
+    ///
+    /// Progress and errors still go to stderr. docs/scripting.md lists the fields.
     #[arg(long, global = true, display_order = 900)]
     json: bool,
     /// Show the outside commands too, in a plan or as they run

@@ -126,17 +126,13 @@ impl ImageBuild {
             .envs(hidden.map(|lines| (SECRET_ARGUMENT, lines)))
             .args(["--tag", &self.tag])
             .arg(context);
-        let extras = self.extras.requirements.join(" ");
-        let extras = if extras.is_empty() { extras } else { format!(", and {extras}") };
         let building = Stage::new(
             format!("Building {}", self.tag),
             [Step::run(build), Step::remove_dir(context)],
         )
         .does(Effect::Fetch, format!("{image} from its registry"))
-        .does(
-            Effect::Fetch,
-            format!("the image's packages from the base's apt sources and from PyPI{extras}"),
-        )
+        .does(Effect::Fetch, "the image's packages from the base's apt sources and from PyPI")
+        .may_do(Effect::Fetch, self.extras.described())
         .does(Effect::Build, format!("the {} image {}", self.variant.name(), self.tag))
         .takes(Some(self.variant.minutes()));
         [Stage::new("Gathering the context", gather), building]

@@ -43,6 +43,15 @@ impl Extras {
         Ok(extras)
     }
 
+    /// What pip gets, and where from.
+    pub(super) fn described(&self) -> Option<String> {
+        let (options, packages): (Vec<_>, Vec<_>) =
+            self.requirements.iter().map(String::as_str).partition(|line| line.starts_with('-'));
+        let origin = options.first().map_or("PyPI", |line| line.trim_start_matches("--index-url "));
+        (!packages.is_empty())
+            .then(|| format!("{}, with any further needs, from {origin}", packages.join(", ")))
+    }
+
     /// The lines for the file, and those with a secret, which must reach pip in another way. A comment
     /// stands for each of those, so that the builder notices when it changes.
     pub(crate) fn without_secrets(&self) -> (Vec<String>, Option<String>) {

@@ -26,7 +26,7 @@ pub(crate) fn check_binary(path: &Path, cpu: &str, base: &Base) -> Result<()> {
     });
     why.map_or(Ok(()), |why| {
         Err(Failure::cannot(format!("gpusetup goes into the image, and {} {why}", path.display()))
-            .hint(format!("give --binary the program from gpusetup's archive for {cpu}, which `cargo xtask package` makes")))
+            .hint(format!("the program for --binary is in gpusetup's archive for {cpu}, which `cargo xtask package` makes")))
     })
 }
 

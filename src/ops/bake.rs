@@ -90,12 +90,13 @@ fn preview(bake: &Bake, out: &Path, host: &Host) -> Result<Preview> {
     );
     plan.remarks
         .extend(bake.choices.is_empty().then(|| "There is nothing to assemble.".to_owned()));
-    plan.remarks.extend(bake.leftovers.all().map(|((file, sm, obstacle), count)| {
+    preview.notes.extend(bake.leftovers.all().map(|((file, sm, obstacle), count)| {
         let (modules, reason) =
             (words::count(*count, "module"), bake::advice(obstacle, *sm).reason);
         format!("It leaves {modules} of {}, for {sm}: {reason}.", file.display())
     }));
-    Ok(preview)
+    preview.plan.remarks.extend(preview.notes.clone());
+    Ok(Preview { will_fail: !preview.notes.is_empty(), ..preview })
 }
 
 impl Options {

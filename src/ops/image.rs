@@ -142,7 +142,7 @@ impl Options {
             match failure {
                 Some(failure) if is_certain && !self.dry_run => return Err(failure),
                 Some(failure) => {
-                    notes.push(format!("{}: {}", failure.message, failure.hints.join("; ")));
+                    notes.push(format!("{}; {}", failure.message, failure.hints.join("; ")));
                 }
                 None => {}
             }

@@ -10,7 +10,7 @@ use super::python_work::PythonWork;
 use super::verify::{self, LibraryRun, Proven};
 use super::work::Work;
 use super::{Context, Outcome, Package, Way, WorkOptions, absolute, build};
-use crate::plan::{Effect, Executor, Stage, Step};
+use crate::plan::{Effect, Executor, Outline, Stage, Step};
 use crate::products::Manifest;
 use crate::python::{
     Bundle, Change, Export, Install, InstallStages, Selection, Supply, limits, preflight, probe,
@@ -59,9 +59,9 @@ pub(crate) fn install<'a>(options: &Options, cx: &Context<'a>) -> Result<Outcome
     let library = profiles.installable_named(&options.library).ok_or_else(|| {
         let names: Vec<_> =
             profiles.installable().iter().map(|library| library.name.as_str()).collect();
-        Failure::cannot(format!("gpusetup knows no library named {:?}", options.library)).hint(
+        Failure::cannot(format!("gpusetup installs no library named {:?}", options.library)).hint(
             format!(
-                "choose from {}, or add a table for it; see docs/libraries.md",
+                "choose from {}, or see docs/libraries.md: a library needs a table with a `check`",
                 names.join(", ")
             ),
         )
@@ -83,11 +83,9 @@ pub(crate) fn install<'a>(options: &Options, cx: &Context<'a>) -> Result<Outcome
         }
         attempt => attempt,
     };
-    attempt.map_err(|Objection { why, .. }| {
-        let name = &library.name;
-        Failure::failed(why).hint(format!(
-            "make a wheel for this machine with `gpusetup build {name}`, and install that"
-        ))
+    attempt.map_err(|Objection { why, .. }| match request.select(true) {
+        Ok(_) => Failure::failed(why).hint(format!("make a wheel for this machine with `gpusetup build {}`, and install that", library.name)),
+        Err(_) => Failure::failed(why).hint("no release that fits has a source to build, so ask its makers for a wheel for this machine"),
     })
 }
 
@@ -179,30 +177,35 @@ impl<'a> Request<'_, 'a> {
         };
         let (offline, profiles) = (work.run.offline, &cx.host.profiles);
         let install = Install { change, supply, site, offline, gate: &work.gate, profiles };
+        let can_build = || selection.official.is_some() && self.select(true).is_ok();
         let (stages, check) = (install.stages()?, self.check());
         if work.run.dry_run {
             let mut preview = python.preview(&selection);
             preview.notes.extend(change.announcement());
             let plan = &mut preview.plan;
+            plan.remarks.extend(selection.numpy.announcement());
             plan.add(&building);
             plan.add([&stages.get]);
             plan.add(stages.dependencies.iter().chain([&stages.swap]));
             plan.add(&check);
-            plan.add([&stages.accept]);
+            plan.stages.push(Outline {
+                actions: vec![stages.accept.action],
+                minutes: Some(0),
+                ..Outline::default()
+            });
             plan.on_failure.push(stages.undo.action);
-            let may_build = selection.official.and(selection.row.source.as_ref());
-            plan.remarks.extend(may_build.map(|_| "If the official wheel does not pass inspection, it is built from source instead.".to_owned()));
+            let otherwise =
+                "If the official wheel does not pass inspection, it is built from source instead.";
+            plan.remarks.extend(can_build().then(|| otherwise.to_owned()));
             return Ok(Ok(preview.into()));
         }
-        // The swap says it too, but perhaps only after an hour of compiling.
-        change.announcement().filter(|_| !building.is_empty()).inspect(|text| cx.note(text));
+        change.announcement().inspect(|text| cx.note(text));
 
         let mut executor = cx.executor(python.board())?;
         let InstallStages { get, dependencies, swap, accept, undo } = stages;
         let got = executor.run_all(building).and_then(|()| executor.run(get));
         if let Some(why) = got.map_err(|failure| self.with_advice(failure))? {
-            let can_build = selection.official.is_some() && selection.row.source.is_some();
-            return Ok(Err(Objection { why, can_build }));
+            return Ok(Err(Objection { why, can_build: can_build() }));
         }
         executor.run_all(dependencies).map_err(|failure| self.with_advice(failure))?;
         // With nothing to go back to, a library that fails on the GPU stays for a closer look.
@@ -211,11 +214,11 @@ impl<'a> Request<'_, 'a> {
         let guarded = executor.run(swap).and_then(|()| executor.run_any(guard));
         let (fate, verification) =
             if guarded.as_ref().is_ok_and(|run| run.iter().all(Proven::passed)) {
-                executor.run(accept)?;
+                executor.settle("Cleaning up", accept)?;
                 (Fate::Installed, guarded?.or(executor.run_any(later)?))
             } else {
                 executor
-                    .undo(undo)
+                    .settle("Putting everything back as it was", undo)
                     .map_err(|second| could_not_undo(guarded.as_ref().err(), &second))?;
                 (Fate::Restored, guarded?)
             };

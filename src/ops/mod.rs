@@ -66,6 +66,9 @@ pub(crate) struct Preview {
     #[serde(skip)]
     pub plan: Plan,
     pub notes: Vec<String>,
+    /// Whether the real run is known to exit 1.
+    #[serde(skip)]
+    pub will_fail: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     targets: Option<Vec<BuiltTarget>>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -84,19 +84,16 @@ pub(crate) fn warm<'a>(options: &Options, cx: &Context<'a>) -> Result<Outcome<Re
     }))
 }
 
-fn preview(Options { program, twice, .. }: &Options) -> Preview {
+fn preview(Options { program, twice, ptxas, run, .. }: &Options) -> Preview {
+    let may_fetch = !run.offline && ptxas.is_none();
     let run = |why| {
         let command = Action::Command(program.clone().envs(warm::variables()));
         Outline::of(Effect::Run, format!("{program}, {why}"), None, command)
     };
-    let what =
-        "native code from the PTX in the libraries' caches, with a fetched ptxas if none here fits";
-    let assemble = Outline::of(
-        Effect::Build,
-        what.to_owned(),
-        Some(1),
-        Action::Own(format!("Assemble {what}")),
-    );
+    let fetched = if may_fetch { ", with a fetched ptxas if none here fits" } else { "" };
+    let what = format!("native code from the PTX in the libraries' caches{fetched}");
+    let action = Action::Own(format!("Assemble {what}"));
+    let assemble = Outline::of(Effect::Build, what, Some(1), action);
     let mut preview = Preview::default();
     preview.plan.stages = vec![run("to fill its caches"), assemble];
     preview.plan.stages.extend(twice.then(|| run("again, to see what it still compiles")));

@@ -76,9 +76,9 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// Takes a step that puts things back, even after Ctrl-C.
-    pub(crate) fn undo(&mut self, step: Step) -> Result<()> {
-        self.run(Stage { work: step.work, ..Stage::new("Putting everything back as it was", []) })
+    /// Takes a step that leaves things in order, even after Ctrl-C.
+    pub(crate) fn settle(&mut self, title: &str, step: Step) -> Result<()> {
+        self.run(Stage { work: step.work, ..Stage::new(title, []) })
     }
 
     fn lock<T>(&self, stage: &Stage<T>) -> Result<Option<Lock>> {

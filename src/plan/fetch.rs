@@ -11,6 +11,8 @@ use crate::sys::{Failure, Invocation, Result};
 /// Settings about the user's own packages, which would stop work in a folder of ours.
 pub(crate) const NOT_FOR_THE_USER: [(&str, &str); 2] =
     [("PIP_USER", "0"), ("PIP_REQUIRE_VIRTUALENV", "0")];
+/// What any run of cargo may fetch.
+pub(crate) const CRATES: &str = "the crates that cargo lacks, from its registry";
 const MEGABYTES_A_MINUTE: u32 = 100;
 
 /// Where pip looks for packages, as far as its variables tell.
@@ -18,7 +20,15 @@ pub(crate) fn origin(host: &Host, offline: bool) -> String {
     if offline || host.env.is_on("PIP_NO_INDEX") {
         return "the places in PIP_FIND_LINKS".to_owned();
     }
-    host.env.text("PIP_INDEX_URL").unwrap_or_else(|| "pip's index (PyPI by default)".to_owned())
+    let Some(url) = host.env.text("PIP_INDEX_URL") else {
+        return "pip's index (PyPI by default)".to_owned();
+    };
+    // Its path may hold a token too, so only the host is named.
+    let after_user = url.rsplit_once('@').or(url.split_once("://")).unwrap_or_default().1;
+    format!(
+        "the index in PIP_INDEX_URL ({})",
+        after_user.split(['/', '?']).next().unwrap_or_default()
+    )
 }
 
 /// A line for pip's `--requirement`, which is the only way to give it hashes.
@@ -26,9 +36,9 @@ pub(crate) fn pinned<'h>(
     requirement: &str,
     sha256: impl IntoIterator<Item = &'h String>,
 ) -> String {
-    sha256
-        .into_iter()
-        .fold(requirement.to_owned(), |line, hash| format!("{line} --hash=sha256:{hash}"))
+    sha256.into_iter().fold(requirement.to_owned(), |line, hash| {
+        format!("{line} --hash=sha256:{}", hash.to_lowercase())
+    })
 }
 
 /// A stage for each of the chosen compilers that is missing.

@@ -104,8 +104,12 @@ impl<'a> Stage<'a> {
 }
 
 impl<T> Stage<'_, T> {
-    pub(crate) fn does(mut self, effect: Effect, what: impl Into<String>) -> Self {
-        self.outline.effects.push((effect, what.into()));
+    pub(crate) fn does(self, effect: Effect, what: impl Into<String>) -> Self {
+        self.may_do(effect, Some(what))
+    }
+
+    pub(crate) fn may_do(mut self, effect: Effect, what: Option<impl Into<String>>) -> Self {
+        self.outline.effects.extend(what.map(|what| (effect, what.into())));
         self
     }
 

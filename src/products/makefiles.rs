@@ -28,6 +28,12 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &Path> {
         .map(Path::new)
 }
 
+/// Whether the command has a goal such as `clean` or `distclean`.
+pub(crate) fn is_cleaning<'a>(words: impl IntoIterator<Item = &'a OsString>) -> bool {
+    let mut words = words.into_iter().map(|word| word.to_string_lossy());
+    words.any(|word| word.split_whitespace().any(|part| part.ends_with("clean")))
+}
+
 #[derive(Default)]
 pub(super) struct Makefiles {
     /// What their rules make.

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use check::{check_program, surplus, unfit_for};
 pub(crate) use layout::lay_out;
+pub(crate) use makefiles::is_cleaning;
 pub(crate) use manifest::{BuiltTarget, BuiltWheel, GpuRun, Manifest};
 pub(crate) use publish::{Product, check_outside, check_replaceable, programs, publish};
 pub(crate) use review::{Review, Ruling, has_ending};

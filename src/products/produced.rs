@@ -13,7 +13,6 @@ use tempfile::NamedTempFile;
 
 use super::Manifest;
 use super::makefiles::{self, Makefiles};
-use crate::projects::wrapper;
 use crate::sys::{OnPath, Result, files};
 
 /// Version control, and what CMake compiles to learn about its compiler.
@@ -145,7 +144,7 @@ impl Places {
         let written = files.into_keys().chain(new_outside).chain(noted);
         let written: BTreeSet<_> = written.filter(|path| can_hold_code(path)).collect();
 
-        let only_cleans = wrapper::is_cleaning(self.command.last());
+        let only_cleans = makefiles::is_cleaning(self.command.last());
         let Some(makefiles) = makefiles.filter(|_| !only_cleans) else {
             return Produced { written, kept: BTreeSet::new() };
         };

@@ -9,6 +9,7 @@ use super::spelling::Spelling;
 use super::toolkit::Toolkit;
 use super::wrapper::{self, Wrapper};
 use crate::plan::{Stage, Step, fetch};
+use crate::products;
 use crate::sys::{Failure, Invocation, Result, files, prefixed};
 
 /// What nvcc takes for a file full of Thrust or CUB.
@@ -111,7 +112,7 @@ impl Wrapped {
     /// The user's command in this setting. Their own options for make come last, and so win.
     pub(crate) fn around(&self, command: Invocation, host: &Host) -> Invocation {
         // In parallel, `make clean all` finds all up to date and then removes it.
-        let cleans = wrapper::is_cleaning(command.words());
+        let cleans = products::is_cleaning(command.words());
         let mut make = OsString::from(format!("-j{}", if cleans { 1 } else { self.jobs }));
         if let Some(own) = host.env.get("MAKEFLAGS") {
             // Only the first word may go without its dash, as in `ks`.

@@ -62,7 +62,7 @@ impl<'a> WheelBuild<'a> {
             toolkit,
             compiler,
             jobs: named_jobs.unwrap_or_else(|| fitting_jobs(source, setup)),
-            ptx: options.ptx && selection.library.has_kernels(),
+            ptx: options.ptx,
             patches: [built_in, options.patches.clone()].concat(),
             offline: options.offline,
             profiles,
@@ -100,18 +100,10 @@ impl<'a> WheelBuild<'a> {
         let (PythonSetup { python, cuda, cache, .. }, selection) = (self.setup, self.selection);
         let texts: Vec<_> = self.patches.iter().map(|patch| &patch.text).collect();
         let Compiler { build, path, host_compiler, .. } = self.compiler;
-        let rest = format!(
-            "{:?}",
-            (
-                build,
-                path,
-                host_compiler,
-                &python.abi,
-                self.code().ptx,
-                texts,
-                &self.source.requires
-            )
-        );
+        let table =
+            (&self.source.sha256, &self.source.requires, &selection.library.build.variables);
+        let rest =
+            format!("{:?}", (build, path, host_compiler, &python.abi, self.ptx, texts, table));
         cache.join("wheels").join(format!(
             "{}-{}-{}-cuda{cuda}-{}-{}-{}",
             selection.library.name,
@@ -133,7 +125,8 @@ impl<'a> WheelBuild<'a> {
             .into()
     }
 
-    pub(crate) fn targets(&self) -> Vec<BuiltTarget> {
+    /// Only a wheel with kernels has flags.
+    pub(crate) fn targets(&self, has_kernels: bool) -> Vec<BuiltTarget> {
         let codes = self.code().gencode();
         let built = |target: &Target| {
             let choice = Choice {
@@ -142,9 +135,7 @@ impl<'a> WheelBuild<'a> {
                 passed_over: Vec::new(),
             };
             let own = format!("arch={},", target.sm.virtual_name());
-            let codes = codes
-                .iter()
-                .filter(|code| self.selection.library.has_kernels() && code.starts_with(&own));
+            let codes = codes.iter().filter(|code| has_kernels && code.starts_with(&own));
             let flags = codes.map(|code| format!("--generate-code={code}")).collect();
             BuiltTarget { flags, ..BuiltTarget::new(&choice, self.profiles) }
         };
@@ -194,7 +185,7 @@ impl<'a> WheelBuild<'a> {
                 .takes(Some(1)),
             Stage::new(format!("Compiling {selection} with {jobs}"), [Step::run(compile)])
                 .does(Effect::Build, format!("{selection} for {sms}, with {jobs}"))
-                .takes(source.minutes.map(|minutes| minutes.div_ceil(self.jobs as u32))),
+                .takes(source.minutes.map(|minutes| u32::from(minutes).div_ceil(self.jobs as u32))),
             Stage::new("Inspecting the wheel", keep),
         ])
     }
@@ -298,7 +289,7 @@ impl<'a> WheelBuild<'a> {
     fn seal(&self, dir: &Path) -> Result<()> {
         let Self { setup, selection: Selection { library, version, .. }, .. } = self;
         let path = wheel::only_one_at(dir)?;
-        let (code, file) = (Code::read(&path)?, files::file_name(&path));
+        let (code, file) = (Code::of_wheel(&path)?, files::file_name(&path));
         let surplus = || {
             let of_module = |(name, contents)| {
                 Some(format!(
@@ -323,7 +314,16 @@ impl<'a> WheelBuild<'a> {
             patches: self.patches.iter().map(|patch| patch.name.clone()).collect(),
         };
         let system = format!("{}-unknown-linux-gnu", setup.python.cpu);
-        Bundle::seal(dir, Manifest::new(&library.name, &system, self.targets(), self.ptx), built)
+        Bundle::seal(
+            dir,
+            Manifest::new(
+                &library.name,
+                &system,
+                self.targets(code.has_kernels()),
+                self.ptx && code.has_kernels(),
+            ),
+            built,
+        )
     }
 }
 

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use gpusetup_profiles::Profiles;
+use gpusetup_profiles::{Profiles, normal_name};
 
-use super::distribution::normal_name;
 use super::{Code, Distribution, PythonSetup, Requirement, Selection, wheel};
 use crate::inspect::Gate;
 use crate::sys::files;

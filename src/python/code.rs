@@ -1,6 +1,6 @@
 //! The compiled modules of a Python library, in its wheel or where it is installed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gpusetup_profiles::{Profiles, PythonLibrary};
 use gpusetup_scan::{Contents, Found};
@@ -15,21 +15,34 @@ use crate::sys::{OnPath, Result, files};
 pub(crate) struct Code(Vec<(String, Contents)>);
 
 impl Code {
-    /// `path` is a wheel or a folder.
-    pub(crate) fn read(path: &Path) -> Result<Self> {
+    pub(super) fn of_wheel(path: &Path) -> Result<Self> {
+        Self::read(&[path.to_owned()])
+    }
+
+    /// From the package's list of files, or else from the library's folder.
+    pub(crate) fn installed(library: &PythonLibrary, build: &Distribution) -> Result<Self> {
+        let mut paths = build.files(&files::this_root()?);
+        if paths.is_empty() {
+            paths = files::all_under(&build.import_dir().join(library.folder()));
+        }
+        paths.retain(|path| may_be_loaded(path) && path.exists());
+        Self::read(&paths)
+    }
+
+    fn read(paths: &[PathBuf]) -> Result<Self> {
         let mut found = Vec::new();
-        gpusetup_scan::scan_path(path, &mut |file| found.push(file));
-        found.retain(|file| file.contents.is_err() || file.path.extension() == Some("so".as_ref()));
+        for path in paths {
+            gpusetup_scan::scan_path(path, &mut |file| found.push(file));
+        }
+        found.retain(|file| file.contents.is_err() || may_be_loaded(&file.path));
         let module = |Found { path, contents }| {
             Ok((files::file_name(&path), contents.on_path("read", &path)?))
         };
         found.into_iter().map(module).collect::<Result<_>>().map(Self)
     }
 
-    /// A library may also be a single file of Python, which has none.
-    pub(crate) fn installed(library: &PythonLibrary, build: &Distribution) -> Result<Self> {
-        let dir = build.import_dir().join(library.folder());
-        if dir.exists() { Self::read(&dir) } else { Ok(Self(Vec::new())) }
+    pub(super) fn has_kernels(&self) -> bool {
+        self.0.iter().any(|(_, contents)| contents.has_kernels())
     }
 
     pub(crate) fn modules(&self) -> impl Iterator<Item = (&str, &Contents)> {
@@ -86,4 +99,10 @@ impl Code {
         misfits.sort();
         misfits
     }
+}
+
+fn may_be_loaded(path: &Path) -> bool {
+    let has_ending = |ending: &&str| path.extension() == Some(ending.as_ref());
+    ["so", "cubin", "fatbin", "ptx"].iter().any(has_ending)
+        || files::file_name(path).contains(".so.")
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use gpusetup_machine::Root;
+use gpusetup_profiles::normal_name;
 
 use super::{Interpreter, Requirement};
 
@@ -16,10 +17,6 @@ pub(crate) struct Distribution {
     pub site: PathBuf,
     /// Its `.dist-info`, `.egg-info` or `.egg`.
     pub metadata: PathBuf,
-}
-
-pub(super) fn normal_name(name: &str) -> String {
-    name.to_lowercase().replace(['_', '.'], "-")
 }
 
 /// One line of a `RECORD`.

@@ -51,7 +51,7 @@ pub(crate) struct InstallStages<'a> {
     pub dependencies: Option<Stage<'a>>,
     pub swap: Stage<'a>,
     /// One of these two must follow a swap.
-    pub accept: Stage<'a>,
+    pub accept: Step<'a>,
     pub undo: Step<'a>,
 }
 
@@ -110,7 +110,7 @@ impl Install<'_> {
             let (download, origin) = self.download(wheel, &pip);
             steps.extend(download);
             fetched.push(format!("{} from {origin}", selection.requirement()));
-            title = format!("Fetching and inspecting {}", selection.requirement());
+            title = format!("Fetching {}", selection.requirement());
         }
         let get = Stage::new(title, steps).takes(Some(fetched.len() as u32));
         let get = fetched.into_iter().fold(get, |stage, what| stage.does(Effect::Fetch, what));
@@ -127,18 +127,18 @@ impl Install<'_> {
         let new = [selection.to_string()]
             .into_iter()
             .chain(self.change.lacking().into_iter().map(|need| need.name.clone()));
-        let discard = Step::own("Discard the snapshot", || snapshot::discard(site));
+        let accept = move || snapshot::discard(site).and_then(|()| files::remove_tree(&work));
         Ok(InstallStages {
             get: get.then(Step::own("Inspect the wheel", || self.objection())),
             dependencies: self.dependencies(&pip),
             swap: swap
+                .may_do(Effect::Remove, self.change.removal())
                 .does(
                     Effect::Install,
                     format!("{} into {}", new.collect::<Vec<_>>().join(", "), site.display()),
                 )
-                .announcing(self.change.announcement())
                 .takes(Some(1)),
-            accept: Stage::new("Cleaning up", [discard, Step::remove_dir(&work)]),
+            accept: Step::own("Discard the snapshot and the downloads", accept),
             undo: Step::own("Restore the snapshot", || snapshot::restore(site, self.profiles)),
         })
     }
@@ -167,7 +167,7 @@ impl Install<'_> {
         if let Supply::Fresh { .. } = self.supply {
             return Ok(None);
         }
-        let why = Code::read(&path)?.objection(
+        let why = Code::of_wheel(&path)?.objection(
             selection.library,
             &setup.destinations(),
             self.gate,
@@ -197,7 +197,7 @@ impl Install<'_> {
             stage
                 .does(
                     Effect::Fetch,
-                    format!("{} from {kept}{}", needs.join(" and "), self.change.setup.origin),
+                    format!("{} from {kept}{}", needs.join(", "), self.change.setup.origin),
                 )
                 .takes(Some(1)),
         )

@@ -178,10 +178,9 @@ impl SetupSearch<'_> {
             let is_default = root.resolve(STANDARD) == root.resolve(&dir);
             Some((cuda, Toolkit::assumed(dir, is_default)))
         });
-        let mut notes = vec![format!(
+        let mut notes = vec![String::from(
             "This plan is for another machine, whose tools were not checked; the paths in it are examples. \
-             There, run `gpusetup install {}`",
-            self.library.name
+             There, run the same command with no target and no --dry-run",
         )];
         notes.extend((board.is_some() && installed.is_none()).then(|| no_toolkit(self.library)));
         let stock =
@@ -258,10 +257,10 @@ impl SetupSearch<'_> {
                 .and_then(|series| series.python.clone())
                 .filter(|_| self.python.is_none());
             let version = stock.ok_or_else(|| {
-                Failure::cannot("that root has no such Python, and no JetPack whose stock Python is known")
+                Failure::cannot("that root has no Python at the expected place, and no JetPack whose stock Python is known")
                     .hint("--python takes the path of one in that root, or one of the same version on this machine")
             })?;
-            notes.push(format!("It takes JetPack's stock Python {version} to have no NumPy; one that is there may call for an older release"));
+            notes.push(format!("The plan assumes that JetPack's stock Python {version} has no NumPy. If it has one, an older release may fit better"));
             (version, Vec::new())
         };
         let home = self.host.env.path("HOME").unwrap_or_else(|| "/root".into());
@@ -278,7 +277,7 @@ impl SetupSearch<'_> {
             let (environment, command) =
                 preflight::virtual_environment(&assumed(program, &home), &home);
             notes.push(format!(
-                "That Python belongs to apt, so first make a virtual environment:\n  {command}"
+                "That Python belongs to apt, so first make a virtual environment, and name its Python with --python:\n  {command}"
             ));
             in_environment(&environment)
         } else {

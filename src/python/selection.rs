@@ -244,6 +244,10 @@ fn candidates<'a>(
     let mut all =
         profiles.packages(&library.name).into_iter().map(listed).collect::<Result<Vec<_>>>()?;
     all.sort_by(|a, b| a.version.cmp(&b.version));
+    if all.is_empty() {
+        return Err(Failure::cannot(format!("the tables list no release of {library}"))
+            .hint("add a [[package]] row; docs/libraries.md describes it"));
+    }
     let Some(named) = named else { return Ok(all) };
     // `13` stands for any 13.x, and `2.5.0a0` for that release with any local part.
     let is_named = |Candidate { version, .. }: &Candidate| {
@@ -265,10 +269,12 @@ fn candidates<'a>(
 }
 
 impl<'a> Candidate<'a> {
-    /// A wheel's own address is that of the listed release alone.
+    /// A wheel from a place of its own needs its hashes, which are those of the listed release.
     fn official(&self, wanted: &Wanted) -> Option<&'a OfficialWheel> {
         let wheel = self.row.official_wheel(wanted.cuda, wanted.cpu, wanted.python);
-        wheel.filter(|wheel| !wanted.must_build && (self.is_listed || wheel.url.is_none()))
+        wheel.filter(|wheel| {
+            !wanted.must_build && (self.is_listed || (wheel.url.is_none() && wheel.index.is_none()))
+        })
     }
 
     fn misfit(&self, wanted: &Wanted) -> Option<String> {
@@ -280,7 +286,10 @@ impl<'a> Candidate<'a> {
         } else if let Some(sm) = wanted.sms.iter().find(|sm| row.not_for.contains(sm)) {
             Some(format!("does not work on {sm}"))
         } else if self.official(wanted).is_none() && row.source.is_none() {
-            Some("has no published source to build".to_owned())
+            Some(format!(
+                "has no source to build{}",
+                if wanted.must_build { "" } else { ", and no wheel for this CPU and CUDA" }
+            ))
         } else {
             None
         }
@@ -308,7 +317,7 @@ fn none_fits(library: &PythonLibrary, wanted: &Wanted, misfits: &[String]) -> Fa
         ),
         None => (
             format!("no release of {library} fits"),
-            "use another Python, or move to a JetPack with a CUDA that is listed",
+            "those are all the releases in its table; choose a Python and a JetPack that one of them fits",
         ),
     };
     let lines = [format!("{what} Python {python} with CUDA {cuda}")];

@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
+use gpusetup_profiles::normal_name;
 use zip::ZipArchive;
 
-use super::distribution::{Recorded, normal_name, recorded};
+use super::distribution::{Recorded, recorded};
 use crate::sys::{Failure, OnPath, Result, files};
 
 /// The list of the largest wheels has a few megabytes.

@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from typing import Any, Callable, List, NamedTuple, Tuple
+from typing import Any, Callable, List, NamedTuple, Optional, Tuple
 
 STEADY_CALLS = 5
 
@@ -11,8 +11,8 @@ class Check(NamedTuple):
     name: str
     on_gpu: Callable[[], Any]
     on_cpu: Callable[[], Any]
-    # Raises unless the GPU's result, copied back, agrees with the CPU's.
-    compare: Callable[[Any, Any], None]
+    # Raises or returns False unless the GPU's result, copied back, agrees with the CPU's.
+    compare: Callable[[Any, Any], Optional[bool]]
 
 
 class Library(NamedTuple):
@@ -51,7 +51,9 @@ def run_one(check: Check, library: Library) -> None:
     record("start", check.name)
     try:
         found, first = timed(lambda: library.copy_back(check.on_gpu()))
-        check.compare(found, check.on_cpu())
+        agrees = check.compare(found, check.on_cpu())
+        if agrees is not None and not agrees:
+            raise ValueError("it differs from NumPy's result")
         steady = median_time(lambda: (check.on_gpu(), library.wait()))
         record("pass", first, steady, median_time(check.on_cpu))
     except Exception as error:

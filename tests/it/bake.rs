@@ -275,7 +275,7 @@ fn what_cannot_be_baked_is_named_and_nothing_is_written() {
     }
     sandbox
         .run("bake object -o out/ --arch 72 --dry-run")
-        .exits(0)
+        .exits(1)
         .says("It leaves 1 module of object");
     sandbox.run("bake bin/ptxas -o out/ --arch 72").exits(1).says("holds no device code");
     sandbox.run("bake bin -o out/ --arch 72").exits(2).says("is a folder");

@@ -86,7 +86,8 @@ fn conflicts_go_numpy_is_announced_and_a_second_run_changes_nothing() {
     sandbox
         .for_python("install cupy --dry-run")
         .exits(0)
-        .says("This replaces cupy 9.6.0 and cupy-cuda11x 12.3.0. NumPy 1.21.5 does not fit");
+        .says("Remove   cupy 9.6.0 and cupy-cuda11x 12.3.0")
+        .says("NumPy 1.21.5 does not fit");
     sandbox.for_python("install cupy").exits(0).says("It has NOT run on a GPU");
     assert_eq!(sandbox.packages(), INSTALLED);
     assert!(!sandbox.site().join("cupy/of_9.6.0.txt").exists());
@@ -323,4 +324,22 @@ fn a_patched_build_installs_whatever_the_paths_and_is_undone_when_it_fails() {
         "it's \"$patched\"\\n\n"
     );
     assert!(sandbox.path("it's \"out\"/gpusetup-build.json").exists());
+}
+
+#[test]
+fn a_release_with_no_source_gives_way_to_an_earlier_one_that_can_be_built() {
+    let sandbox = Sandbox::with_python();
+    let row = "[[package]]\nlibrary = 'cupy'\nversion = '13.7.0'\npython = ['3.9', '3.99']\ncuda = ['12.0', '12.9']\n\
+               wheels = [{ name = 'cupy-cuda12x', cuda = ['12.0', '12.9'], cpus = ['aarch64', 'x86_64'] }]";
+    sandbox.write("profiles/newer.toml", row).cupy_wheel(
+        "index",
+        "cupy-cuda12x==13.7.0",
+        &[72],
+        "12.6",
+    );
+    sandbox
+        .for_python("install cupy")
+        .exits(0)
+        .says("built from source instead")
+        .says("Installed CuPy 13.6.0");
 }

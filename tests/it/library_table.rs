@@ -6,9 +6,9 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::thread;
 
-use crate::support::Sandbox;
 use crate::support::device_code::{cubin, fatbin, link};
 use crate::support::python::{ENV, contents, sha256, write_wheel};
+use crate::support::{Sandbox, write};
 
 const TABLE: &str = include_str!("../data/profile-format-2/sparkle.toml");
 const SCRIPT: &str = include_str!("../data/profile-format-2/check_sparkle.py");
@@ -49,18 +49,20 @@ fn with_sparkle(sm: u32) -> (Sandbox, String) {
     link(&path, &fatbin(&[cubin(sm, "12.6")], &[]), ".nv_fatbin", "", &["-shared"]);
     let kernels = fs::read(path).unwrap();
     let files =
-        [("sparkle_core/__init__.py", MODULE.as_bytes()), ("sparkle_core/kernels.so", &kernels)];
+        [("sparkle_core/__init__.py", MODULE.as_bytes()), ("sparkle.libs/kernels.so.1", &kernels)];
     for version in ["1.0", NEWEST] {
         write_wheel(&served, "sparkle-gpu", version, &files);
     }
-    let hash =
-        sha256(&fs::read(served.join(format!("sparkle_gpu-{NEWEST}-py3-none-any.whl"))).unwrap());
+    let hash = |version| {
+        sha256(&fs::read(served.join(format!("sparkle_gpu-{version}-py3-none-any.whl"))).unwrap())
+    };
+    let table = TABLE.replace("FIRST", &hash("1.0")).replace("SECOND", &hash(NEWEST));
     let server = serve(served);
     sandbox
         .set("PIP_NO_INDEX", "0")
         .set("PIP_INDEX_URL", format!("{server}/nothing"))
         .write("served/simple/sparkle-gpu", "<a href='/sparkle_gpu-1.0-py3-none-any.whl'>1.0</a>")
-        .write("profiles/sparkle.toml", TABLE.replace("SERVER", &server).replace("HASH", &hash))
+        .write("profiles/sparkle.toml", table.replace("SERVER", &server))
         .write("profiles/check_sparkle.py", SCRIPT);
     (sandbox, server)
 }
@@ -89,6 +91,9 @@ fn one_table_and_one_script_add_a_library() {
     assert_eq!((&run["library"], &run["compiled_kernels"]), (&"sparkle".into(), &1.into()));
     sandbox.run("verify -- true").says("Sparkle compiled");
     sandbox.run("completions bash").says("cupy pycuda sparkle");
+    write(&sandbox.site().join("sparkle-0.1.dist-info/RECORD"), "");
+    sandbox.for_python("doctor").says("wrong-wheel.two-builds").says("gpusetup install sparkle");
+    fs::remove_dir_all(sandbox.site().join("sparkle-0.1.dist-info")).unwrap();
     sandbox.set("FACTOR", "3").for_python("verify").exits(1).says("FAILED: double: ValueError");
 }
 
@@ -102,4 +107,8 @@ fn a_wheel_that_has_changed_or_is_for_another_gpu_is_not_installed() {
     sandbox.for_python("install sparkle --offline").exits(1).says("only what is in PIP_FIND_LINKS");
     sandbox.for_python("install glitter").exits(2).says("choose from cupy, pycuda, sparkle");
     assert!(contents(&sandbox.path(ENV)) == before);
+
+    // Its code lies outside the folder that is imported.
+    sandbox.pip_install("served/sparkle_gpu-1.0-py3-none-any.whl");
+    sandbox.for_python("verify").exits(1).says("no machine code for sm_87");
 }

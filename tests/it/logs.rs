@@ -122,3 +122,14 @@ fn after_sudo_the_caches_are_the_users() {
         [0, 0]
     );
 }
+
+#[test]
+fn a_plan_names_only_the_host_of_an_index_and_masks_a_password_after_a_tab() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("PIP_INDEX_URL", "https://me:hun/ter2@index.example/hunter2/simple");
+    let fetch =
+        sandbox.run("build --arch 72 --dry-run").exits(0).says("PIP_INDEX_URL (index.example)");
+    let script =
+        sandbox.run_with("warm --dry-run -v -- sh -c", &["curl\t-u me:hunter2 x"]).exits(0);
+    assert!(!(fetch.transcript() + &script.transcript()).contains("hun"));
+}

@@ -23,8 +23,10 @@ impl Host {
     pub fn open(env: Environment) -> Result<Self, Refusal> {
         let profiles =
             Profiles::load(env.path(variable::PROFILES).as_deref()).map_err(|error| {
-                let hint =
-                    format!("correct it (see docs/profiles.md), or unset {}", variable::PROFILES);
+                let hint = format!(
+                    "correct it (see docs/profiles.md and docs/libraries.md), or unset {}",
+                    variable::PROFILES
+                );
                 Refusal::new(error.to_string(), hint)
             })?;
         let dir = env.path(variable::TEST_ROOT).unwrap_or_else(|| "/".into());

@@ -287,7 +287,10 @@ fn check_supported(sm: Sm, l4t: &Version, profiles: &Profiles) -> Result<(), Ref
     let hint = if majors.is_empty() {
         format!("no JetPack runs on {sm}; name it with --arch alone")
     } else {
-        format!("{sm} needs JetPack {}; name one with --jetpack", majors.join(" or "))
+        format!(
+            "a board with {sm} has JetPack {}; `gpusetup doctor` there shows which",
+            majors.join(" or ")
+        )
     };
     let (name, supported) =
         (profiles.release_name(l4t), Sm::join(profiles.sms_of_release(l4t), ", "));

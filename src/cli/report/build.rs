@@ -129,7 +129,8 @@ impl Report<'_> {
             }
             Built::Wheel(library) => {
                 let Some(wheel) = &manifest.wheel else { return String::new() };
-                let holds = if library.has_kernels() {
+                let has_kernels = manifest.targets.iter().any(|target| !target.flags.is_empty());
+                let holds = if has_kernels {
                     held_code(manifest)
                 } else {
                     "no kernels, so it serves any GPU".to_owned()
@@ -142,7 +143,7 @@ impl Report<'_> {
                 let missing = install::missing_modules(&wheel.missing_modules);
                 [
                     Some(listing([row(&wheel.file, holds), needs])),
-                    library.has_kernels().then(loads),
+                    has_kernels.then(loads),
                     missing,
                     Some(next),
                 ]

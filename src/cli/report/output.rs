@@ -52,11 +52,16 @@ fn escape(text: &str, is_risky: impl Fn(char) -> bool, spell: impl Fn(char) -> S
 /// Text from outside, made safe for one line of a terminal.
 pub(super) fn printable(text: &str) -> String {
     let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    escape(text, |c| c.is_control() || reorders(c), |c| c.escape_default().to_string())
+    // Masking comes first, since an escaped tab or line end no longer parts words.
+    escape(
+        &secrets::redact(text),
+        |c| c.is_control() || reorders(c),
+        |c| c.escape_default().to_string(),
+    )
 }
 
 fn printable_lines(text: &str) -> String {
-    text.split('\n').map(|line| printable(&secrets::redact(line))).collect::<Vec<_>>().join("\n")
+    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }
 
 /// Rows in columns that line up.

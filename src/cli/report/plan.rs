@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Show, Style, lines, output};
 use crate::ops::Preview;
 use crate::plan::{Action, Effect, Outline};
-use crate::sys::words;
+use crate::sys::{Status, words};
 
 impl Show for Preview {
     fn json(&self) -> Value {
@@ -18,6 +18,10 @@ impl Show for Preview {
             stages.flat_map(|stage| &stage.actions).map(|action| json!(action)).collect();
         fields["on_failure"] = json!(self.plan.on_failure);
         fields
+    }
+
+    fn status(&self) -> Status {
+        Status::of_check(!self.will_fail)
     }
 
     fn text(&self, style: Style) -> Vec<String> {
@@ -79,7 +83,12 @@ fn duration(stages: &[Outline]) -> Option<String> {
         10..110 => format!("roughly {} minutes", (minutes + 2) / 5 * 5),
         _ => format!("roughly {} hours", (minutes + 30) / 60),
     };
-    let is_known = stages.iter().all(|stage| stage.minutes.is_some());
-    let besides = if is_known { "" } else { ", besides the build or program itself" };
-    (!stages.is_empty()).then(|| format!("On a small board that takes {rough}{besides}."))
+    let depends = "The time depends on what is built or run.";
+    (!stages.is_empty()).then(|| {
+        match (stages.iter().all(|stage| stage.minutes.is_some()), minutes) {
+            (true, _) => format!("On a small board that takes {rough}."),
+            (false, 0) => depends.to_owned(),
+            (false, _) => format!("{depends} On a small board the rest takes {rough}."),
+        }
+    })
 }

@@ -10,7 +10,7 @@ use super::{Style, choices, output};
 use crate::bake::Tally;
 use crate::ops::Event;
 use crate::plan::Progress;
-use crate::sys::{secrets, words};
+use crate::sys::words;
 
 /// The lines of cargo, pip and container engines that say what they are doing.
 const ACTIVITIES: [&str; 9] = [
@@ -89,7 +89,7 @@ impl<'a> Watcher<'a> {
     fn update(&self, text: &str, is_worth_a_line: bool) {
         match &*self.bar.borrow() {
             Some(bar) if !bar.is_hidden() => {
-                bar.set_message(output::printable(&secrets::redact(text)));
+                bar.set_message(output::printable(text));
             }
             _ if is_worth_a_line => output::note(&format!("  {text}")),
             _ => {}

@@ -63,7 +63,7 @@ impl Show for Report<'_> {
         let entries: Vec<_> =
             entries.map(|(number, fate)| format!("{} {fate}", count(*number, "kernel"))).collect();
         if !entries.is_empty() {
-            rows.insert(1, row("CuPy's PTX", entries.join("; ")));
+            rows.insert(1, row("Cached PTX", entries.join("; ")));
         }
         vec![output::table(&rows), self.places(), self.conclusion()]
     }
@@ -111,7 +111,7 @@ impl Report<'_> {
         };
         let restored = self
             .was_restored
-            .then_some("note: the new code is unproved, so CuPy's cache has its PTX back");
+            .then_some("note: the new code is unproved, so the cache has its PTX back");
         let mut lines: Vec<_> = headline.into_iter().chain(restored).map(str::to_owned).collect();
         lines.extend(self.verdict.recurring.iter().map(
             |Recurring { is_error, message, .. }| {

@@ -45,12 +45,13 @@ fn clashes(exam: &mut Exam, python: &Python) {
     for library in exam.profiles.installable() {
         let builds = python.packages.iter().filter(|package| package.family == library.name);
         let names: Vec<_> = builds.map(|package| quote(&package.name)).collect();
-        let id = own_finding(&format!("wrong-wheel.two-{}", library.name));
-        if let Some(id) = id.filter(|_| names.len() > 1) {
+        let id = own_finding(&format!("wrong-wheel.two-{}", library.name))
+            .unwrap_or("wrong-wheel.two-builds");
+        if names.len() > 1 {
             let message = format!(
                 "Several {library} packages are installed, and they overwrite each other's files."
             );
-            exam.report((id, Error), message, names.join(" "), &[]);
+            exam.report((id, Error), message, names.join(" "), &[("name", library.name.clone())]);
         }
     }
 }

@@ -40,11 +40,8 @@ pub(super) fn build<'a>(pipeline: &Pipeline<'_, 'a>) -> Result<Outcome<Report<'a
             Built::Array { modules, variables: array.variables(), is_cross: is_for.is_some() };
         Ok(Made { built, review: None, products: Some((products, manifest.clone())) })
     });
-    let mut build = Stage::new("Building gpusetup-array", array.steps(host)?).then(check);
-    if !offline {
-        build = build.does(Effect::Fetch, "the crates that cargo lacks, from its registry");
-    }
-    let build = build
+    let build = (Stage::new("Building gpusetup-array", array.steps(host)?).then(check))
+        .may_do(Effect::Fetch, (!offline).then_some(fetch::CRATES))
         .does(
             Effect::Build,
             format!("gpusetup-array and its smoke program for {}", Sm::join(manifest.sms(), ", ")),

@@ -7,7 +7,7 @@ use gpusetup_toolchain::Target;
 use super::pipeline::{Built, Job, Made, Pipeline, Report};
 use crate::inspect::Verdict;
 use crate::ops::{Event, Outcome, Preview};
-use crate::plan::{Effect, Stage, Step};
+use crate::plan::{Effect, Stage, Step, fetch};
 use crate::products::{self, BuiltTarget, Manifest, SMOKE};
 use crate::projects::cargo::{self, Cargo, CargoBuild, Compilers, Graph, Part, Rust, candle};
 use crate::projects::wrapped::Wrapped;
@@ -87,6 +87,7 @@ pub(super) fn build<'a>(
         prepare.push(Stage::new("Unpacking the program", [unpack]));
     }
     let build = (Stage::new(format!("Building {}", cargo.dir.display()), []).then(run))
+        .may_do(Effect::Fetch, (!cargo.offline).then_some(fetch::CRATES))
         .does(Effect::Build, format!("{} with cargo, in release mode", cargo.dir.display()))
         .does(Effect::Check, "the device code in its programs and libraries")
         .takes(None);

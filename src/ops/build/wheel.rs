@@ -29,7 +29,7 @@ pub(super) fn build<'a>(
         })
     });
     pipeline.run(Job {
-        targets: wheel.targets(),
+        targets: wheel.targets(library.has_kernels()),
         board: python.board(),
         preview: python.preview(&selection),
         prepare: python.stages(&wheel, &selection)?,

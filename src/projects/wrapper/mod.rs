@@ -48,12 +48,6 @@ fn split(text: &[u8]) -> Option<Vec<OsString>> {
     Some(shlex::bytes::split(text)?.into_iter().map(OsString::from_vec).collect())
 }
 
-/// Whether the command has a goal such as `clean` or `distclean`.
-pub(crate) fn is_cleaning<'a>(words: impl IntoIterator<Item = &'a OsString>) -> bool {
-    let mut words = words.into_iter().map(|word| word.to_string_lossy());
-    words.any(|word| word.split_whitespace().any(|part| part.ends_with("clean")))
-}
-
 /// Once the build has ended the list is gone, and nobody needs it.
 fn note_output(list: &Path, output: &OsStr) -> std::io::Result<()> {
     let entry = [std::path::absolute(output)?.as_os_str().as_bytes(), b"\0"].concat();

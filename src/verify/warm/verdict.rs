@@ -102,7 +102,7 @@ fn by_driver(last: &Run, is_repeat: bool, cupy: &Counts) -> Option<Recurring> {
     let why = match (&last.not_kept, cupy.rejected.first()) {
         (Some(why), _) => why.clone(),
         _ if !is_repeat || last.traces.caught == 0 => return None,
-        (_, Some(said)) => format!("ptxas rejects some of CuPy's PTX: {said}"),
+        (_, Some(said)) => format!("ptxas rejects some of the cached PTX: {said}"),
         _ => "the code changes from run to run".to_owned(),
     };
     let message = format!("the program still needs the driver's JIT: {why}");

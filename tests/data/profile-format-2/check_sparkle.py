@@ -1,4 +1,4 @@
-from gpusetup_checks import Check, Library, close_to, run
+from gpusetup_checks import Check, Library, run
 
 
 def prepare():
@@ -6,7 +6,7 @@ def prepare():
     import sparkle_core
 
     values = numpy.arange(1000.0)
-    doubling = Check("double", lambda: sparkle_core.double(values), lambda: 2 * values, close_to(0))
+    doubling = Check("double", lambda: sparkle_core.double(values), lambda: 2 * values, numpy.allclose)
     return Library(wait=lambda: None, copy_back=numpy.asarray, checks=[doubling])
 
 
