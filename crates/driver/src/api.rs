@@ -23,7 +23,8 @@ impl Handle {
 }
 
 functions! {
-    Api;
+    pub(crate) struct Api;
+    failure = Self::failure;
     #[expect(dead_code, reason = "`failure` calls the function itself")]
     error_name = cuGetErrorName(code: c_int, name: *mut *const c_char);
     init = cuInit(flags: c_uint);

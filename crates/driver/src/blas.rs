@@ -28,7 +28,9 @@ const NOT_TRANSPOSED: c_int = 0;
 macro_rules! with_products {
     ($($method:ident = $symbol:ident),*) => {
         functions! {
-            BlasApi;
+            /// The loaded library.
+            pub struct Blas;
+            failure = |_, call, code| library::failure(call, code, &ERRORS);
             create = cublasCreate_v2(handle: *mut Handle);
             $($method = $symbol(
                 handle: Handle, a_operation: c_int, b_operation: c_int,
@@ -47,21 +49,10 @@ with_products!(
     complex_double = cublasZgemmStridedBatched
 );
 
-impl BlasApi {
-    #[expect(clippy::unused_self, reason = "`functions!` calls it as a method")]
-    fn failure(&self, call: &'static str, code: c_int) -> Error {
-        library::failure(call, code, &ERRORS)
-    }
-}
-
-/// The loaded library.
-#[derive(Debug)]
-pub struct Blas(BlasApi);
-
 /// The library, started on a GPU for the life of the process.
 #[derive(Debug)]
 pub struct BlasSession {
-    api: &'static BlasApi,
+    api: &'static Blas,
     context: Context,
     handle: Handle,
 }
@@ -86,7 +77,7 @@ struct Factor<T>([T; 2]);
 impl Blas {
     /// Loads the library, without touching a GPU.
     pub fn open(search: &Search) -> Result<Self, Error> {
-        search.open("cuBLAS", &FILES, BlasApi::resolve).map(Self)
+        search.open("cuBLAS", &FILES, Self::resolve)
     }
 
     /// Starts it on the GPU.
@@ -94,8 +85,8 @@ impl Blas {
         let mut handle = Handle::NULL;
         context.enter()?;
         // SAFETY: the pointer is valid for one write.
-        unsafe { self.0.create(&raw mut handle) }?;
-        Ok(BlasSession { api: &self.0, context, handle })
+        unsafe { self.create(&raw mut handle) }?;
+        Ok(BlasSession { api: self, context, handle })
     }
 }
 
@@ -117,10 +108,10 @@ impl BlasSession {
             Precision::Double => DOUBLE.each_ref().map(|factor| factor.0.as_ptr().cast()),
         };
         let gemm = match (product.is_complex, product.precision) {
-            (false, Precision::Single) => BlasApi::real_single,
-            (false, Precision::Double) => BlasApi::real_double,
-            (true, Precision::Single) => BlasApi::complex_single,
-            (true, Precision::Double) => BlasApi::complex_double,
+            (false, Precision::Single) => Blas::real_single,
+            (false, Precision::Double) => Blas::real_double,
+            (true, Precision::Single) => Blas::complex_single,
+            (true, Precision::Double) => Blas::complex_double,
         };
         let Product {
             sizes: [batch, rows, depth, columns], steps: [left_step, right_step], ..

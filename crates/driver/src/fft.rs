@@ -23,7 +23,9 @@ const ERRORS: [(i32, &str); 7] = [
 ];
 
 functions! {
-    FftApi;
+    /// The loaded library.
+    pub struct Fft;
+    failure = |_, call, code| library::failure(call, code, &ERRORS);
     create = cufftCreate(plan: *mut c_int);
     destroy = cufftDestroy(plan: c_int);
     set_auto_allocation = cufftSetAutoAllocation(plan: c_int, is_on: c_int);
@@ -36,17 +38,6 @@ functions! {
     );
     execute = cufftXtExec(plan: c_int, input: u64, output: u64, direction: c_int);
 }
-
-impl FftApi {
-    #[expect(clippy::unused_self, reason = "`functions!` calls it as a method")]
-    fn failure(&self, call: &'static str, code: c_int) -> Error {
-        library::failure(call, code, &ERRORS)
-    }
-}
-
-/// The loaded library.
-#[derive(Debug)]
-pub struct Fft(FftApi);
 
 /// What a transform reads and writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +66,7 @@ pub struct FftProblem {
 /// The plan for one problem. Its work area is the caller's, so an idle plan holds little memory.
 #[derive(Debug)]
 pub struct FftPlan {
-    api: &'static FftApi,
+    api: &'static Fft,
     context: Context,
     handle: c_int,
     /// The bytes that the work area needs.
@@ -85,7 +76,7 @@ pub struct FftPlan {
 impl Fft {
     /// Loads the library, without touching a GPU.
     pub fn open(search: &Search) -> Result<Self, Error> {
-        search.open("cuFFT", &FILES, FftApi::resolve).map(Self)
+        search.open("cuFFT", &FILES, Self::resolve)
     }
 
     /// Plans `problem`. cuFFT may have the driver compile code for it.
@@ -98,7 +89,7 @@ impl Fft {
             (FftKind::FromReal, Precision::Double) => 0x6a,
             (FftKind::ToReal, Precision::Double) => 0x6c,
         };
-        let (api, mut handle) = (&self.0, 0);
+        let (api, mut handle) = (self, 0);
         context.enter()?;
         // SAFETY: the pointer is valid for one write.
         unsafe { api.create(&raw mut handle) }?;

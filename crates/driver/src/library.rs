@@ -7,14 +7,16 @@ use libloading::Library;
 use crate::Error;
 
 /// Declares each function with its type from NVIDIA's header, and a method that turns its status
-/// into a `Result` through the struct's own `failure`. The methods are as unsafe as the functions.
+/// into a `Result` through `failure`. The methods are as unsafe as the functions.
 macro_rules! functions {
     (
-        $name:ident;
+        $(#[$doc:meta])* $visibility:vis struct $name:ident;
+        failure = $failure:expr;
         $($(#[$lint:meta])* $method:ident = $symbol:ident($($argument:ident: $type:ty),*);)*
     ) => {
+        $(#[$doc])*
         #[derive(Debug)]
-        pub(crate) struct $name {
+        $visibility struct $name {
             $($method: unsafe extern "C" fn($($type),*) -> c_int,)*
             _library: libloading::Library,
         }
@@ -34,7 +36,7 @@ macro_rules! functions {
                     // SAFETY: the caller upholds the contract of the C function.
                     match unsafe { (self.$method)($($argument),*) } {
                         0 => Ok(()),
-                        code => Err(self.failure(stringify!($symbol), code)),
+                        code => Err($failure(self, stringify!($symbol), code)),
                     }
                 }
             )*

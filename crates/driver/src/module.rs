@@ -73,23 +73,12 @@ impl Function {
     /// `parameters` must point at one value of the right type for each of the kernel's parameters,
     /// and with them the kernel must stay inside live allocations.
     pub unsafe fn launch(self, size: Launch, parameters: &[*const c_void]) -> Result<(), Error> {
-        let Launch { blocks, threads, shared_bytes } = size;
-        let (api, stream, values) = (self.context.enter()?, Handle::NULL, parameters.as_ptr());
+        let Self { context, handle, .. } = self;
+        let Launch { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes } = size;
+        let (api, stream, values) = (context.enter()?, Handle::NULL, parameters.as_ptr());
         // SAFETY: the caller vouches for the parameters, which the driver copies before it returns.
         unsafe {
-            api.launch(
-                self.handle,
-                blocks[0],
-                blocks[1],
-                blocks[2],
-                threads[0],
-                threads[1],
-                threads[2],
-                shared_bytes,
-                stream,
-                values,
-                ptr::null(),
-            )
+            api.launch(handle, bx, by, bz, tx, ty, tz, shared_bytes, stream, values, ptr::null())
         }
     }
 }
