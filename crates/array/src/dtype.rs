@@ -40,30 +40,6 @@ pub(crate) enum Family {
 }
 
 impl DType {
-    /// From narrowest to widest.
-    pub(crate) const ALL: [Self; 9] = [
-        Self::Bool,
-        Self::U8,
-        Self::U16,
-        Self::I32,
-        Self::I64,
-        Self::F32,
-        Self::F64,
-        Self::Complex64,
-        Self::Complex128,
-    ];
-
-    /// The size of one element in bytes.
-    pub const fn size(self) -> usize {
-        match self {
-            Self::Bool | Self::U8 => 1,
-            Self::U16 => 2,
-            Self::I32 | Self::F32 => 4,
-            Self::I64 | Self::F64 | Self::Complex64 => 8,
-            Self::Complex128 => 16,
-        }
-    }
-
     pub(crate) const fn family(self) -> Family {
         match self {
             Self::Bool => Family::Bool,
@@ -148,12 +124,31 @@ pub(crate) mod sealed {
     }
 }
 
-macro_rules! numbers {
-    ($($type:ty => $dtype:ident),*) => {$(
-        impl Element for $type {
-            const DTYPE: DType = DType::$dtype;
+/// Ties each Rust type to its `DType`.
+macro_rules! elements {
+    ($($type:ty => $dtype:ident),*) => {
+        impl DType {
+            /// From narrowest to widest.
+            pub(crate) const ALL: [Self; 9] = [$(Self::$dtype),*];
+
+            /// The size of one element in bytes.
+            pub const fn size(self) -> usize {
+                match self { $(Self::$dtype => size_of::<$type>()),* }
+            }
         }
 
+        $(impl Element for $type {
+            const DTYPE: DType = DType::$dtype;
+        })*
+    };
+}
+elements!(
+    bool => Bool, u8 => U8, u16 => U16, i32 => I32, i64 => I64, f32 => F32, f64 => F64,
+    Complex<f32> => Complex64, Complex<f64> => Complex128
+);
+
+macro_rules! numbers {
+    ($($type:ty),*) => {$(
         impl sealed::Bytes for $type {
             fn bytes(values: &[Self]) -> &[u8] {
                 bytemuck::cast_slice(values)
@@ -165,12 +160,7 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8 => U8, u16 => U16, i32 => I32, i64 => I64, f32 => F32, f64 => F64);
-numbers!(Complex<f32> => Complex64, Complex<f64> => Complex128);
-
-impl Element for bool {
-    const DTYPE: DType = DType::Bool;
-}
+numbers!(u8, u16, i32, i64, f32, f64, Complex<f32>, Complex<f64>);
 
 impl sealed::Bytes for bool {
     fn bytes(values: &[Self]) -> &[u8] {

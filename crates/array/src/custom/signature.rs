@@ -5,42 +5,25 @@
 
 use std::fmt;
 
-/// The ABI's letters, with the names in C++.
-const BUILT_IN: [(char, &str); 15] = [
-    ('v', "void"),
-    ('b', "bool"),
-    ('c', "char"),
-    ('a', "signed char"),
-    ('h', "unsigned char"),
-    ('s', "short"),
-    ('t', "unsigned short"),
-    ('i', "int"),
-    ('j', "unsigned int"),
-    ('l', "long"),
-    ('m', "unsigned long"),
-    ('x', "long long"),
-    ('y', "unsigned long long"),
-    ('f', "float"),
-    ('d', "double"),
-];
-
-/// The types that have a match in Rust, by the name in C++ and by that of a `DType` or a Rust type.
-const MATCHES: [(&str, &str); 15] = [
-    ("bool", "bool"),
-    ("signed char", "i8"),
-    ("unsigned char", "u8"),
-    ("short", "i16"),
-    ("unsigned short", "u16"),
-    ("int", "i32"),
-    ("unsigned int", "u32"),
-    ("long", "i64"),
-    ("unsigned long", "u64"),
-    ("long long", "i64"),
-    ("unsigned long long", "u64"),
-    ("float", "f32"),
-    ("double", "f64"),
-    ("float2", "complex64"),
-    ("double2", "complex128"),
+/// How the ABI spells a type, its name in C++, and that of the `DType` or Rust type that matches it.
+const TYPES: [(&str, &str, Option<&str>); 17] = [
+    ("v", "void", None),
+    ("b", "bool", Some("bool")),
+    ("c", "char", None),
+    ("a", "signed char", Some("i8")),
+    ("h", "unsigned char", Some("u8")),
+    ("s", "short", Some("i16")),
+    ("t", "unsigned short", Some("u16")),
+    ("i", "int", Some("i32")),
+    ("j", "unsigned int", Some("u32")),
+    ("l", "long", Some("i64")),
+    ("m", "unsigned long", Some("u64")),
+    ("x", "long long", Some("i64")),
+    ("y", "unsigned long long", Some("u64")),
+    ("f", "float", Some("f32")),
+    ("d", "double", Some("f64")),
+    ("6float2", "float2", Some("complex64")),
+    ("7double2", "double2", Some("complex128")),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +36,7 @@ pub(super) struct Parameter {
 impl Parameter {
     /// Our name for the type that it is, or that it points at.
     pub(super) fn element(&self) -> Option<&'static str> {
-        MATCHES.iter().find(|(name, _)| *name == self.base).map(|(_, ours)| *ours)
+        TYPES.iter().find(|(_, name, _)| *name == self.base)?.2
     }
 }
 
@@ -130,10 +113,8 @@ impl<'a> Parser<'a> {
             }
             letter => {
                 self.rest = &self.rest[1..];
-                return BUILT_IN
-                    .iter()
-                    .find(|(known, _)| *known == letter)
-                    .map(|(_, name)| plain(name));
+                let (_, name, _) = TYPES.iter().find(|(code, ..)| code.starts_with(letter))?;
+                return Some(plain(name));
             }
         };
         self.seen.push(parameter.clone());
