@@ -64,10 +64,7 @@ pub(crate) fn assign(storage: &Storage, target: Layout, source: Arc<Node>) -> Re
 
 fn run(Pass { node, lowered, whole, reduction }: Pass) -> Result<Snapshot> {
     let result = Snapshot::uninitialised(node.shape, node.dtype)?;
-    match reduction {
-        Some(reduction) => job::reduce(&lowered, whole, reduction, &result)?,
-        None => job::map(&lowered, &result)?,
-    }
+    job::run(&lowered, whole, reduction, &result)?;
     Ok(result)
 }
 

@@ -113,12 +113,8 @@ mod tests {
             let whole = Shape::new(whole).unwrap();
             let (address, strides) = (4 * layout.offset as u64, layout.strides_in(&whole));
             let walk = Walk::for_map(whole.count(), whole[1], Interpreter::Bits32);
-            let operand = View { address, element_size: 4, strides }.operand(
-                &whole,
-                &[0, 1],
-                &walk,
-                Interpreter::Bits32,
-            );
+            let view = View { address, element_size: 4, strides };
+            let operand = view.operand(&whole, &[0, 1], &walk, Interpreter::Bits32);
             (operand.access, operand.term_count)
         };
         assert_eq!(describe(&[5, 3], &[], &[5, 3]), (Access::Packed, 0));

@@ -6,7 +6,6 @@ use super::graph::Reduction;
 use super::indexing::View;
 use super::lower::{Code, Input, Lowered};
 use super::snapshot::Snapshot;
-use super::walk::should_fold;
 use crate::device::kernel::{Embedded, images, parameter};
 use crate::layout::{AxisSet, Layout, MAX_DIMENSIONS, Shape, Strides};
 use crate::{DType, Result};
@@ -24,20 +23,26 @@ static INTERPRETERS: [Embedded; 3] = [
 
 /// Writes the value of the bytecode at each element of `output`.
 pub(super) fn map(lowered: &Lowered, output: &Snapshot) -> Result<()> {
-    let whole = output.layout.shape;
-    Job::new(lowered, whole, None, View::of(output, &whole), output.dtype).run()
+    run(lowered, output.layout.shape, None, output)
 }
 
-/// Reduces its values over `whole` into the dense `output`. No reduced axis may be empty.
-pub(super) fn reduce(
-    lowered: &Lowered,
+/// The same, or reduces its values over `whole` into a dense `output`. No reduced axis may be empty.
+pub(super) fn run(
+    Lowered { code, inputs }: &Lowered,
     whole: Shape,
-    reduction: Reduction,
+    reduction: Option<Reduction>,
     output: &Snapshot,
 ) -> Result<()> {
-    let strides = Layout::dense(reduction.axes.collapse(&whole)).strides;
-    let view = View { address: output.address(), element_size: output.dtype.size(), strides };
-    Job::new(lowered, whole, Some(reduction), view, output.dtype).run()
+    let view = |input: &Input| match input {
+        Input::Array(elements) => View::of(elements, &whole),
+        Input::Position(shape) => View::of_positions(*shape, &whole),
+    };
+    let (inputs, dtype) = (inputs.iter().map(view).collect(), output.dtype);
+    let mut output = View::of(output, &whole);
+    if let Some(Reduction { axes, .. }) = reduction {
+        output.strides = Layout::dense(axes.collapse(&whole)).strides;
+    }
+    Job { code, whole, inputs, reduction, output, dtype }.run()
 }
 
 /// Every view describes live memory for the whole shape.
@@ -51,22 +56,7 @@ struct Job<'a> {
     dtype: DType,
 }
 
-impl<'a> Job<'a> {
-    fn new(
-        lowered: &'a Lowered,
-        whole: Shape,
-        reduction: Option<Reduction>,
-        output: View,
-        dtype: DType,
-    ) -> Self {
-        let view = |input: &Input| match input {
-            Input::Array(elements) => View::of(elements, &whole),
-            Input::Position(shape) => View::of_positions(*shape, &whole),
-        };
-        let inputs = lowered.inputs.iter().map(view).collect();
-        Self { code: &lowered.code, whole, inputs, reduction, output, dtype }
-    }
-
+impl Job<'_> {
     fn reduced(&self) -> AxisSet {
         self.reduction.map(|reduction| reduction.axes).unwrap_or_default()
     }
@@ -172,12 +162,12 @@ impl<'a> Job<'a> {
             };
             order.sort_by_key(|&axis| std::cmp::Reverse(gap(axis)));
             let innermost = (0..whole.len()).rev().min_by_key(|&axis| gap(axis));
-            folds = should_fold(
-                kept,
-                reduced,
-                interpreter.lanes(),
-                innermost.is_some_and(|axis| axes.contains(axis)),
-            );
+            // Lanes should be full, and then neighbours in memory.
+            folds = if kept.min(reduced) < interpreter.lanes() {
+                reduced > kept
+            } else {
+                innermost.is_some_and(|axis| axes.contains(axis))
+            };
         }
         let place = if folds { 0 } else { order.len() };
         order.splice(place..place, axes.others().within(whole));

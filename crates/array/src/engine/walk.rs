@@ -29,16 +29,6 @@ const MAX_ROUNDS: usize = 256;
 /// lanes idle.
 const FOLDED_ROUNDS: usize = 2;
 
-/// Whether to fold rows. Lanes should be full, and then neighbours in memory.
-pub(super) fn should_fold(
-    kept: usize,
-    reduced: usize,
-    lanes: usize,
-    is_reduced_innermost: bool,
-) -> bool {
-    if kept.min(reduced) < lanes { reduced > kept } else { is_reduced_innermost }
-}
-
 impl Walk {
     /// For one result at each of `count` elements. `run` is how many of them, from a multiple of it
     /// on, lie evenly spaced in every operand.
