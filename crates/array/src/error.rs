@@ -6,13 +6,18 @@ use std::sync::Arc;
 /// The result of every call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Returns an [`Error`] of some kind, with a message as `format!` takes it.
-macro_rules! refuse {
+/// An [`Error`] of some kind, with a message as `format!` takes it.
+macro_rules! failure {
     ($kind:ident, $($message:tt)+) => {
-        return Err($crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+)))
+        $crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+))
     };
 }
-pub(crate) use refuse;
+
+/// Returns such a failure.
+macro_rules! refuse {
+    ($($failure:tt)+) => { return Err($crate::error::failure!($($failure)+)) };
+}
+pub(crate) use {failure, refuse};
 
 /// A failure. Its message names the cause and, where there is one, the way out.
 #[derive(Clone)]
@@ -63,12 +68,10 @@ impl Error {
     pub(crate) fn driver(error: gpusetup_driver::Error) -> Self {
         match &error {
             _ if error.is_out_of_memory() => Self::new(ErrorKind::OutOfMemory, &error),
-            gpusetup_driver::Error::NoLibrary { .. } => Self::new(
-                ErrorKind::NoLibrary,
-                format!(
-                    "{error}; on a Jetson run `sudo apt install nvidia-jetpack`, and elsewhere set \
-                     CUDA_HOME or LD_LIBRARY_PATH to a CUDA toolkit that has it"
-                ),
+            gpusetup_driver::Error::NoLibrary { .. } => failure!(
+                NoLibrary,
+                "{error}; on a Jetson run `sudo apt install nvidia-jetpack`, and elsewhere set \
+                 CUDA_HOME or LD_LIBRARY_PATH to a CUDA toolkit that has it"
             ),
             _ => Self::new(ErrorKind::Driver, &error),
         }

@@ -1,7 +1,8 @@
 //! Plain numbers in expressions.
 
 use crate::dtype::Family;
-use crate::{Complex, DType, Element, Error, ErrorKind, Result};
+use crate::error::failure;
+use crate::{Complex, DType, Element, Error, Result};
 
 /// The bits of one element, as the interpreter holds them.
 pub(crate) type Bits = [u32; 4];
@@ -81,8 +82,7 @@ impl Scalar {
 }
 
 fn too_wide(number: impl std::fmt::Display, dtype: DType) -> Error {
-    let message = format!("{number} does not fit in {dtype}; convert the array with astype");
-    Error::new(ErrorKind::Type, message)
+    failure!(Type, "{number} does not fit in {dtype}; convert the array with astype")
 }
 
 /// An integer or a float of any of Rust's types up to 64 bits.

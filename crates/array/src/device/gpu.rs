@@ -5,8 +5,9 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use gpusetup_driver::{Context, Device, Driver, Error as DriverError, Memory};
 
 use super::allocator::{Allocator, MemoryUsage, Source};
+use crate::error::failure;
 use crate::sync::lock;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// The GPU that holds all arrays: the first that `CUDA_VISIBLE_DEVICES` leaves.
 #[derive(Debug)]
@@ -27,12 +28,8 @@ impl Gpu {
         if let Some(gpu) = GPU.get() {
             return Ok(gpu);
         }
-        let device = Driver::load().and_then(Driver::first_device).map_err(|error| {
-            Error::new(
-                ErrorKind::NoGpu,
-                format!("no GPU to run on: {error}; see `gpusetup doctor`"),
-            )
-        })?;
+        let no_gpu = |error| failure!(NoGpu, "no GPU to run on: {error}; see `gpusetup doctor`");
+        let device = Driver::load().and_then(Driver::first_device).map_err(no_gpu)?;
         let context = Context::new(&device).map_err(Error::driver)?;
         let source = DriverMemory { context, is_the_cpus_too: device.is_integrated };
         let allocator = Mutex::new(Allocator::new(source, device.memory));

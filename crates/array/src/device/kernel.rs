@@ -8,9 +8,9 @@ use std::sync::{Mutex, OnceLock};
 use gpusetup_driver::{Function, Launch, Module, Status};
 
 use super::gpu::Gpu;
-use crate::error::refuse;
+use crate::error::{failure, refuse};
 use crate::sync::lock;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 // The examples' kernels are among these, and are left out of the library.
 #[allow(unreachable_pub, dead_code)]
@@ -103,12 +103,11 @@ pub(crate) unsafe fn load(image: &'static [u8], name: &CStr) -> Result<Function>
         Some(Status::NO_BINARY_FOR_GPU | Status::JIT_DISABLED | Status::INVALID_IMAGE) => {
             let built_for = env!("GPUSETUP_TARGETS");
             let cause = format!("this program's kernels for {built_for} do not load ({error})");
-            Error::new(ErrorKind::WrongBuild, format!("{cause}. {}", how_to_rebuild(gpu)))
+            failure!(WrongBuild, "{cause}. {}", how_to_rebuild(gpu))
         }
-        Some(Status::NOT_FOUND) => Error::new(
-            ErrorKind::Kernel,
-            format!("{} is no __global__ function of its module", name.to_string_lossy()),
-        ),
+        Some(Status::NOT_FOUND) => {
+            failure!(Kernel, "{} is no __global__ function of its module", name.to_string_lossy())
+        }
         _ => Error::driver(error),
     })
 }

@@ -97,9 +97,14 @@ impl Operation {
         self.is_comparison() || self == Self::NonZero
     }
 
+    /// Whether it is the square root, or an exponential or trigonometric function or its inverse.
+    pub(crate) fn is_elementary_function(self) -> bool {
+        self.is_among(Self::Sqrt, Self::Arctan)
+    }
+
     /// Whether it takes many machine instructions for each element.
     pub(super) fn is_slow(self) -> bool {
-        self.is_among(Self::Divide, Self::Hypot) || self.is_among(Self::Sqrt, Self::Arctan)
+        self.is_among(Self::Divide, Self::Hypot) || self.is_elementary_function()
     }
 
     fn is_among(self, first: Self, last: Self) -> bool {

@@ -12,7 +12,7 @@ macro_rules! one_operation {
         array_and_expr_methods! {$(
             $(#[$doc])*
             pub fn $name(&self) -> Expr {
-                Expr::from(self).map(|node| typing::unary(Operation::$operation, node))
+                Expr::from(self).unary(Operation::$operation)
             }
         )*}
     };
@@ -189,7 +189,7 @@ fn power(base: &Expr, exponent: Expr) -> Expr {
             ),
             Some(Scalar::Integer(2) | Scalar::Float(2.0)) if dtype.is_complex() => base * base,
             Some(Scalar::Integer(2) | Scalar::Float(2.0)) if is_inexact => {
-                base.map(|node| typing::unary(Operation::AbsSquared, node))
+                base.unary(Operation::AbsSquared)
             }
             Some(Scalar::Float(0.5)) if is_inexact => base.sqrt(),
             _ => base.clone().combine(Operation::Power, exponent),

@@ -11,9 +11,10 @@ use std::sync::Arc;
 pub use reductions::Along;
 
 use crate::engine::{self, Node, Operation, Recipe, Snapshot};
+use crate::error::failure;
 use crate::layout::Shape;
 use crate::scalar::Scalar;
-use crate::{Array, Complex, DType, Element, Error, ErrorKind, Result};
+use crate::{Array, Complex, DType, Element, Error, Result};
 
 /// Gives the same methods to arrays and to expressions.
 macro_rules! array_and_expr_methods {
@@ -52,9 +53,7 @@ impl Value {
 
     fn into_node(self, dtype: DType) -> Result<Arc<Node>> {
         Ok(match self {
-            Self::Scalar(scalar) => {
-                Node::new(Shape::default(), dtype, Recipe::Constant(scalar.bits_as(dtype)?))
-            }
+            Self::Scalar(scalar) => typing::constant(dtype, scalar.bits_as(dtype)?),
             Self::Node(node) => typing::cast(node, dtype),
         })
     }
@@ -132,6 +131,10 @@ impl Expr {
         Self::of(self.node().and_then(build))
     }
 
+    fn unary(&self, operation: Operation) -> Self {
+        self.map(|node| typing::unary(operation, node))
+    }
+
     /// An expression that depends on the shape and the type of this one.
     fn then(&self, build: impl FnOnce(Shape, DType) -> Result<Self>) -> Self {
         Self(self.node().and_then(|node| build(node.shape, node.dtype)?.0))
@@ -201,8 +204,7 @@ from_numbers! {
 
 impl From<u64> for Expr {
     fn from(value: u64) -> Self {
-        let too_large =
-            |_| Self(Err(Error::new(ErrorKind::Type, format!("{value} does not fit in i64"))));
+        let too_large = |_| Self(Err(failure!(Type, "{value} does not fit in i64")));
         i64::try_from(value).map_or_else(too_large, Self::from)
     }
 }

@@ -21,7 +21,7 @@ macro_rules! operators {
             type Output = Expr;
 
             fn neg(self) -> Expr {
-                Expr::from(self).map(|node| typing::unary(Operation::Negate, node))
+                Expr::from(self).unary(Operation::Negate)
             }
         }
 

@@ -90,14 +90,14 @@ reductions! {
     /// The variance: the mean of the squared distances from the mean.
     fn var(&self) {
         let mean = self.clone().keep_dims().mean();
-        self.of(squared_magnitude(&(&self.values - mean))).mean()
+        self.of((&self.values - mean).unary(Operation::AbsSquared)).mean()
     }
 
     /// The standard deviation, with NumPy's default of dividing by the number of elements.
     fn std(&self) { self.var().sqrt() }
 
     /// The Euclidean norm, like `numpy.linalg.norm`.
-    fn norm(&self) { self.of(squared_magnitude(&self.values)).sum().sqrt() }
+    fn norm(&self) { self.of(self.values.unary(Operation::AbsSquared)).sum().sqrt() }
 }
 
 impl Along {
@@ -168,8 +168,4 @@ impl Along {
             Ok(self.reduce(Operation::Minimum, &places).astype(DType::I64))
         })
     }
-}
-
-fn squared_magnitude(values: &Expr) -> Expr {
-    values.map(|node| typing::unary(Operation::AbsSquared, node))
 }

@@ -1,6 +1,7 @@
 //! Types, shapes and errors, none of which needs a GPU.
 
 use super::*;
+use crate::ErrorKind;
 
 /// The type of the result for an array of each type, or `-` for an error.
 fn result_types(build: impl Fn(&Array) -> Expr) -> [String; 9] {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use crate::dtype::Family;
 use crate::engine::{Class, Node, Operation, Recipe};
+use crate::error::failure;
 use crate::layout::Shape;
 use crate::scalar::{Bits, bits};
-use crate::{DType, Error, ErrorKind, Result};
+use crate::{DType, Error, Result};
 
-fn constant(dtype: DType, value: Bits) -> Arc<Node> {
+pub(super) fn constant(dtype: DType, value: Bits) -> Arc<Node> {
     Node::new(Shape::default(), dtype, Recipe::Constant(value))
 }
 
@@ -45,10 +46,7 @@ pub(super) fn undefined(operation: Operation, dtype: DType) -> Error {
         Operation::FloorDivide => "floor_divide".to_owned(),
         _ => format!("{operation:?}").to_lowercase(),
     };
-    Error::new(
-        ErrorKind::Type,
-        format!("{name} does not take {dtype}; convert the array with astype"),
-    )
+    failure!(Type, "{name} does not take {dtype}; convert the array with astype")
 }
 
 pub(super) fn cast(node: Arc<Node>, to: DType) -> Arc<Node> {
@@ -67,11 +65,8 @@ pub(super) fn cast(node: Arc<Node>, to: DType) -> Arc<Node> {
         (Family::Complex, _) => cast(apply(Operation::Copy, node, from.real()), to),
         (_, Family::Complex) => {
             let (shape, zero) = (node.shape, constant(to.real(), Bits::default()));
-            Node::new(
-                shape,
-                to,
-                Recipe::Apply(Operation::ToComplex, cast(node, to.real()), Some(zero)),
-            )
+            let real = cast(node, to.real());
+            Node::new(shape, to, Recipe::Apply(Operation::ToComplex, real, Some(zero)))
         }
         _ if Class::of(from) != Class::of(to) => wrap(apply(conversion, node, to), to),
         _ if from.size() > to.size() => wrap(node, to),
@@ -89,23 +84,8 @@ pub(super) fn working_type(operation: Operation, common: DType) -> DType {
             common.promote(DType::U8)
         }
         // The narrowest float that holds it. For bool and u8, NumPy's is f16.
-        Op::Sqrt
-        | Op::Exp
-        | Op::Log
-        | Op::Log2
-        | Op::Log10
-        | Op::Hypot
-        | Op::ToComplex
-        | Op::Sin
-        | Op::Cos
-        | Op::Tan
-        | Op::Sinh
-        | Op::Cosh
-        | Op::Tanh
-        | Op::Arcsin
-        | Op::Arccos
-        | Op::Arctan
-        | Op::Arctan2 => common.promote(DType::F32),
+        Op::Hypot | Op::Arctan2 | Op::ToComplex => common.promote(DType::F32),
+        _ if operation.is_elementary_function() => common.promote(DType::F32),
         _ => common,
     }
 }
