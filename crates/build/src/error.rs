@@ -7,7 +7,7 @@ use gpusetup_toolchain::Refusal;
 
 /// Why kernels were not built. It prints the cause and, where there is one, the fix.
 #[derive(Clone)]
-pub struct Error(Refusal);
+pub struct Error(pub(crate) Refusal);
 
 impl Error {
     pub(crate) fn new(cause: impl Into<String>) -> Self {
@@ -16,10 +16,6 @@ impl Error {
 
     pub(crate) fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
         Self::new(format!("cannot {verb} {}: {error}", path.display()))
-    }
-
-    pub(crate) fn refused(refusal: Refusal) -> Self {
-        Self(refusal)
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {

@@ -44,7 +44,7 @@ pub(crate) fn run(kernels: &Kernels, env: Environment) -> Result<Vec<String>, Er
             source.is_complete = false;
         }
     }
-    let host = Host::open(env).map_err(Error::refused)?;
+    let host = Host::open(env).map_err(Error)?;
     let mut watched: Vec<_> = sources.iter().flat_map(watched_for).collect();
     watched.extend(kernels.include_dirs.iter().cloned());
 
@@ -105,19 +105,17 @@ fn backends(kernels: &Kernels, host: &Host, machine: &Machine) -> Result<Vec<Bac
     let is_native =
         host.env.get("CARGO_CFG_TARGET_ARCH").is_none_or(|cpu| cpu == std::env::consts::ARCH);
     let destination = if is_native { machine } else { &Machine::default() };
-    let targets = Request::default()
-        .resolve(destination, &host.env, &host.profiles)
-        .map_err(Error::refused)?;
+    let targets =
+        Request::default().resolve(destination, &host.env, &host.profiles).map_err(Error)?;
     if targets.is_empty() {
         return Err(Error::new("no GPU to build for: none is named, and none is found where the program will run")
             .hint("set GPUSETUP_ARCH, such as GPUSETUP_ARCH=sm_87; `gpusetup doctor` on the board shows its SM")
             .hint("GPUSETUP_ARCH=none builds without kernels"));
     }
-    let chooser =
-        Chooser::new(host, machine, None, Fetching::BuildScript).map_err(Error::refused)?;
+    let chooser = Chooser::new(host, machine, None, Fetching::BuildScript).map_err(Error)?;
     let mut wanted = Vec::new();
     for target in targets {
-        let choice = chooser.choose(target).map_err(Error::refused)?;
+        let choice = chooser.choose(target).map_err(Error)?;
         wanted.push((Code::Cubin(choice.target.sm), choice.compiler));
     }
     if host.env.is_on(variable::PTX)

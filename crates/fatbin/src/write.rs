@@ -1,7 +1,7 @@
 //! Writes a container as NVIDIA's `fatbinary` does, uncompressed.
 
 use crate::header::FLAG_CAPSULE;
-use crate::{Arch, ContainerHeader, Cubin, EntryHeader, Kind, Malformed, PtxHeader};
+use crate::{Arch, ContainerHeader, Cubin, CubinHeader, EntryHeader, Kind, Malformed, PtxHeader};
 
 const ALIGNMENT: usize = 8;
 
@@ -26,14 +26,8 @@ impl Writer {
                 ([place.as_flattened(), b"\0", record].concat(), FLAG_CAPSULE)
             }
         };
-        self.add(
-            Kind::Cubin,
-            cubin.header.arch,
-            (1, cubin.header.abi.into()),
-            &options,
-            flags,
-            bytes,
-        );
+        let CubinHeader { arch, abi, .. } = cubin.header;
+        self.add(Kind::Cubin, arch, (1, abi.into()), &options, flags, bytes);
         Ok(())
     }
 

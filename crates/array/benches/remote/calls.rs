@@ -14,6 +14,7 @@ macro_rules! by_name {
                 macro_rules! $method {
                     ($receiver:expr) => { $receiver.$known() };
                     ($receiver:expr, $argument:expr) => { $receiver.$known($argument) };
+                    ($receiver:expr, $a:expr, $b:expr) => { $receiver.$known($a, $b) };
                 }
                 return $then;
             })*
@@ -36,6 +37,10 @@ fn lazy(name: &str, stack: &mut Stack) -> Option<Value> {
     by_name!(name, |method| { let other = stack.expr(); expr(method!(stack.expr(), other)) },
         add sub mul div rem bitand bitor bitxor shl shr floor_divide pow minimum maximum arctan2
         hypot with_imag equal not_equal less less_equal greater greater_equal);
+    by_name!(name, |method| {
+        let (third, second) = (stack.expr(), stack.expr());
+        expr(method!(stack.expr(), second, third))
+    }, if_else clip);
     by_name!(name, |method| expr(method!(stack.expr())),
         neg not abs sign sqrt exp log log2 log10 sin cos tan arcsin arccos arctan sinh cosh tanh
         floor ceil trunc round real imag conj angle is_nan is_infinite is_finite);
@@ -47,14 +52,6 @@ fn lazy(name: &str, stack: &mut Stack) -> Option<Value> {
         "astype" => {
             let dtype = stack.dtype();
             expr(stack.expr().astype(dtype))
-        }
-        "if_else" | "clip" => {
-            let (third, second, first) = (stack.expr(), stack.expr(), stack.expr());
-            expr(if name == "clip" {
-                first.clip(second, third)
-            } else {
-                first.if_else(second, third)
-            })
         }
         "along" => {
             let axes = stack.integers();
@@ -93,6 +90,10 @@ fn routine(name: &str, stack: &mut Stack) -> Result<Array> {
         matmul dot select);
     by_name!(name, |method| { let shape = stack.shape(); method!(stack.array(), shape) },
         reshape broadcast_to);
+    by_name!(name, |method| {
+        let (mode, taps) = (stack.mode(), stack.expr());
+        method!(stack.expr(), taps, mode)
+    }, convolve convolve2d);
     match name {
         "copy" => stack.array().copy(),
         "transpose" => Ok(stack.array().transpose()),
@@ -120,14 +121,6 @@ fn routine(name: &str, stack: &mut Stack) -> Result<Array> {
         "irfft" => {
             let length = stack.integer().map(isize::cast_unsigned);
             stack.expr().irfft(length)
-        }
-        "convolve" | "convolve2d" => {
-            let (mode, taps, image) = (stack.mode(), stack.expr(), stack.expr());
-            if name == "convolve" {
-                image.convolve(taps, mode)
-            } else {
-                image.convolve2d(taps, mode)
-            }
         }
         "available_memory" => Array::full([], Gpu::get()?.memory_usage()?.available as f64),
         _ => create(name, stack),

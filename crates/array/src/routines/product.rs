@@ -134,14 +134,11 @@ fn matmul(left: &Expr, right: &Expr) -> Result<Array> {
 
     let as_stack = |values: &Expr, own_stack: Shape, matrix: [usize; 2]| {
         let values = values.readable()?.reshape([&own_stack[..], &matrix].concat())?;
+        let stacked = |count| [count, matrix[0], matrix[1]];
         if own_stack.count() == 1 {
-            return values.reshape([1, matrix[0], matrix[1]]);
+            return values.reshape(stacked(1));
         }
-        values.broadcast_to([&stack[..], &matrix].concat())?.reshape([
-            stack.count(),
-            matrix[0],
-            matrix[1],
-        ])
+        values.broadcast_to([&stack[..], &matrix].concat())?.reshape(stacked(stack.count()))
     };
     let mut left = as_stack(left, stacks[0], [sizes.rows, depth])?;
     let right = as_stack(right, stacks[1], [depth, sizes.columns])?;
