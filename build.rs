@@ -31,6 +31,7 @@ fn main() -> Result<()> {
     let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let mut patches = Pack { out_dir: out_dir.clone(), files: Vec::new() };
     patches.add_tree(Path::new("patches"), Path::new(""))?;
+    patches.files.retain(|(name, _)| name.extension() == Some("patch".as_ref()));
     patches.write("patches.rs")?;
 
     let mut pack = Pack { out_dir, files: Vec::new() };
@@ -45,7 +46,9 @@ fn main() -> Result<()> {
             *path = place;
         }
     }
-    let profile = root.remove("profile").ok_or("no [profile]")?;
+    let mut profile = root.remove("profile").ok_or("no [profile]")?;
+    // Cargo warns of settings for packages that the smaller workspace lacks.
+    profile["dev"].as_table_mut().ok_or("no [profile.dev]")?.remove("package");
     let top_level =
         Table::from_iter([("workspace".into(), workspace), ("profile".into(), profile)]);
     pack.add_package(Path::new(ARRAY), Path::new(""), top_level)?;

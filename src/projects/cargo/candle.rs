@@ -8,14 +8,12 @@ use gpusetup_toolchain::{Compiler, Driver, Target};
 use super::{Crate, Graph, cudarc};
 use crate::plan::patch::Patch;
 use crate::plan::{Effect, Stage, Step};
-use crate::sys::failure::{Failure, Result};
-use crate::sys::files;
-use crate::sys::invocation::Invocation;
+use crate::sys::{Failure, Invocation, Result, files};
 
 const PROGRAM: [(&str, &str); 3] = [
-    ("Cargo.toml", include_str!("../../../candle/Cargo.toml")),
-    ("Cargo.lock", include_str!("../../../candle/Cargo.lock")),
-    ("smoke.rs", include_str!("../../../candle/smoke.rs")),
+    ("Cargo.toml", include_str!("../../../patches/candle-smoke/Cargo.toml")),
+    ("Cargo.lock", include_str!("../../../patches/candle-smoke/Cargo.lock")),
+    ("smoke.rs", include_str!("../../../patches/candle-smoke/smoke.rs")),
 ];
 
 pub(crate) const KERNELS: &str = "candle-kernels";
