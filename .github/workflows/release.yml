@@ -11,6 +11,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: cargo test --workspace --locked
+      - run: cargo xtask test pip
       - run: cargo xtask test real
       - run: cargo xtask package --out packages
       # It fails if the tag is not the version that was built.

@@ -19,6 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: cargo test --workspace --locked
+      - run: cargo xtask test pip
       - run: cargo xtask test real
 
   build:

@@ -1,4 +1,4 @@
-"""Checks CuPy against NumPy. It runs on Python 3.6 with CuPy 9.6, and its arrays fit a 2 GB Nano."""
+"""Checks CuPy against NumPy. It runs on Python 3.6 with CuPy 9.6, and fits a 2 GB Nano."""
 
 from typing import Any, Callable
 

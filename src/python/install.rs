@@ -119,11 +119,6 @@ impl Install<'_> {
             format!("Installing {selection}"),
             self.swap(&pip).into_iter().chain(self.import()),
         );
-        let swap = self
-            .change
-            .removal()
-            .into_iter()
-            .fold(swap, |stage, old| stage.does(Effect::Remove, old));
         let new = [selection.to_string()]
             .into_iter()
             .chain(self.change.lacking().into_iter().map(|need| need.name.clone()));

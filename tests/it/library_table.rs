@@ -6,9 +6,9 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::thread;
 
+use crate::support::Sandbox;
 use crate::support::device_code::{cubin, fatbin, link};
 use crate::support::python::{ENV, contents, sha256, write_wheel};
-use crate::support::{Sandbox, write};
 
 const TABLE: &str = include_str!("../data/profile-format-2/sparkle.toml");
 const SCRIPT: &str = include_str!("../data/profile-format-2/check_sparkle.py");
@@ -91,9 +91,15 @@ fn one_table_and_one_script_add_a_library() {
     assert_eq!((&run["library"], &run["compiled_kernels"]), (&"sparkle".into(), &1.into()));
     sandbox.run("verify -- true").says("Sparkle compiled");
     sandbox.run("completions bash").says("cupy pycuda sparkle");
-    write(&sandbox.site().join("sparkle-0.1.dist-info/RECORD"), "");
-    sandbox.for_python("doctor").says("wrong-wheel.two-builds").says("gpusetup install sparkle");
-    fs::remove_dir_all(sandbox.site().join("sparkle-0.1.dist-info")).unwrap();
+    for build in ["sparkle-0.1", "sparkle_gpu-1.0"] {
+        sandbox
+            .write(&format!("board/usr/lib/python3.10/site-packages/{build}.dist-info/RECORD"), "");
+    }
+    sandbox
+        .jetson("board", "tegra234", "36.4.3")
+        .run("doctor --root board")
+        .says("wrong-wheel.two-builds")
+        .says("gpusetup install sparkle");
     sandbox.set("FACTOR", "3").for_python("verify").exits(1).says("FAILED: double: ValueError");
 }
 

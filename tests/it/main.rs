@@ -1,5 +1,5 @@
-//! Runs the real program. Most tests give it stand-in tools and a stand-in driver. The folders `real`,
-//! `slow`, `packages`, `container` and `gpu` use real ones, and `cargo xtask` sets those up.
+//! Runs the real program. Most tests give it stand-in tools and a stand-in driver. The folders `pip`,
+//! `real`, `slow`, `packages`, `container` and `gpu` use real ones, and `cargo xtask` sets those up.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::disallowed_methods)]
 
 mod bake;
@@ -8,7 +8,6 @@ mod build_failures;
 mod build_plan;
 mod build_products;
 mod build_project;
-mod build_wheel;
 mod capture;
 mod container;
 mod doctor;
@@ -19,14 +18,13 @@ mod gpu;
 mod image;
 mod inspect;
 mod inspect_gate;
-mod install;
 mod install_plan;
 mod library_table;
 mod logs;
 mod packages;
+mod pip;
 mod real;
 mod slow;
 mod support;
 mod verify;
-mod verify_python;
 mod warm;

@@ -8,7 +8,7 @@ use gpusetup_profiles::{JETSON_CPU, Profiles, PythonLibrary, Sm};
 use serde_json::{Value, json};
 
 use super::choices::loading;
-use super::{Show, Style, inspect, install, lines, output, paragraphs, row, verify};
+use super::{Show, Style, checks, inspect, install, lines, output, paragraphs, row};
 use crate::inspect::File;
 use crate::ops::build::{Built, Report};
 use crate::products::{CRATE, Manifest, Review, Ruling, SMOKE, has_ending};
@@ -69,7 +69,7 @@ impl Show for Report<'_> {
             }
         });
         if let Some(Ok(proven)) = &self.verification {
-            parts.extend(verify::smoke(proven));
+            parts.extend(checks::smoke(proven));
         }
         if let (Built::Array { variables, .. }, Status::FINE) = (&self.built, self.status()) {
             parts.push(usage(out, variables));
@@ -208,7 +208,7 @@ impl Report<'_> {
         is_cross: bool,
         profiles: &Profiles,
     ) -> String {
-        let why = verify::why_not_run(&self.answer);
+        let why = checks::why_not_run(&self.answer);
         let (cpu, sms) = (manifest.cpu(), manifest.sms());
         let how = if cpu != JETSON_CPU && sms.iter().any(|&sm| profiles.soc_with_sm(sm).is_some()) {
             format!(

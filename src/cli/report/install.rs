@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Show, Style, library, lines, verify};
+use super::{Show, Style, checks, library, lines};
 use crate::ops::install::{Fate, Report};
 use crate::ops::verify::Proven;
 use crate::sys::{Status, quote};
@@ -41,7 +41,7 @@ impl Show for Report<'_> {
             parts.extend(library::text(self.library, run, proof));
         } else {
             let why =
-                self.answer.as_ref().map_or("--no-verify is given".to_owned(), verify::why_not_run);
+                self.answer.as_ref().map_or("--no-verify is given".to_owned(), checks::why_not_run);
             parts.push(format!("It has NOT run on a GPU: {why}.\nTo run it, use `gpusetup verify --python {python}` where the GPU works."));
             parts.extend(self.library.at_run_time.clone());
         }

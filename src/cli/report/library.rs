@@ -2,7 +2,7 @@
 
 use gpusetup_profiles::PythonLibrary;
 
-use super::verify::{self, time};
+use super::checks::{self, time};
 use super::{lines, output, row};
 use crate::ops::verify::LibraryRun;
 use crate::sys::words::count;
@@ -21,7 +21,7 @@ pub(super) fn text(
     let results = &report.results;
     let mut top =
         vec![row(&library.to_string(), format!("{} {}", report.distribution, report.version))];
-    top.extend(verify::proof_rows(proof));
+    top.extend(checks::proof_rows(proof));
     top.extend(
         results.context_seconds.map(|seconds| {
             row("Start", format!("{} to import it and reach the GPU", time(seconds)))
@@ -32,7 +32,7 @@ pub(super) fn text(
         top.push(row("Driver JIT", driver_jit(report)));
     }
     let mut parts = vec![output::table(&top)];
-    parts.extend((!results.checks.is_empty()).then(|| verify::checks_table(results, "NumPy")));
+    parts.extend((!results.checks.is_empty()).then(|| checks::checks_table(results, "NumPy")));
     if results.passed {
         let results = count(results.checks.len(), "result");
         parts.extend([ON_SPEED.to_owned()].into_iter().chain(library.at_run_time.clone()));
@@ -40,7 +40,7 @@ pub(super) fn text(
     } else {
         let causes = findings.iter().map(|finding| format!("{}\n{}", finding.message, finding.fix));
         let hints = causes.chain(report.hints.clone()).map(|hint| format!("hint: {hint}"));
-        parts.push(lines(verify::failures(results).into_iter().chain(hints)));
+        parts.push(lines(checks::failures(results).into_iter().chain(hints)));
     }
     parts
 }

@@ -2,6 +2,7 @@
 
 mod bake;
 mod build;
+mod checks;
 mod choices;
 mod doctor;
 mod facts;

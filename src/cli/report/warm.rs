@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::verify::{self, time};
-use super::{Show, Style, lines, output, row};
+use super::checks::time;
+use super::{Show, Style, lines, output, row, verify};
 use crate::ops::warm::Report;
 use crate::sys::words::count;
 use crate::sys::{Ending, Status};

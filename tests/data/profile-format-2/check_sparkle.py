@@ -6,7 +6,9 @@ def prepare():
     import sparkle_core
 
     values = numpy.arange(1000.0)
-    doubling = Check("double", lambda: sparkle_core.double(values), lambda: 2 * values, numpy.allclose)
+    doubling = Check(
+        "double", lambda: sparkle_core.double(values), lambda: 2 * values, numpy.allclose
+    )
     return Library(wait=lambda: None, copy_back=numpy.asarray, checks=[doubling])
 
 

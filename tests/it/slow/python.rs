@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::install::fail_each_step;
+use crate::pip::install::fail_each_step;
 use crate::support::nvidia::toolchain;
 use crate::support::python::{allow_injection, contents, site_of};
 use crate::support::{GPUSETUP, Ran, nvidia, run};

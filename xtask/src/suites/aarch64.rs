@@ -1,4 +1,4 @@
-//! Runs the quick tests as aarch64 programs, under qemu on a PC.
+//! Runs the quick tests and those of `pip` as aarch64 programs, under qemu on a PC.
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
@@ -18,12 +18,18 @@ const SKIPPED: [&str; 4] = [
 
 pub(super) fn run(sh: &Shell, arguments: &[String]) -> Result<()> {
     debian::need(&["qemu-aarch64-static", COMPILER])?;
+    emulate(sh, &[], arguments)?;
+    // Further names would add other suites' tests to these.
+    if arguments.is_empty() { emulate(sh, &["--ignored", "pip::"], &[]) } else { Ok(()) }
+}
+
+fn emulate(sh: &Shell, tier: &[&str], arguments: &[String]) -> Result<()> {
     let skips = SKIPPED.into_iter().flat_map(|name| ["--skip", name]);
     // Unoptimised, some tests take an hour under qemu.
     let tests = cmd!(
         sh,
         "cargo test --workspace --tests --release --locked --no-fail-fast
-        --target aarch64-unknown-linux-gnu --target-dir target/emulated -- {skips...} {arguments...}"
+        --target aarch64-unknown-linux-gnu --target-dir target/emulated -- {skips...} {tier...} {arguments...}"
     );
     emulation::run(tests.env("PATH", cross::search_path(sh)?).envs([
         ("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", COMPILER),

@@ -15,6 +15,8 @@ use crate::{bundle, cargo};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Suite {
+    /// Installs and builds of stand-in wheels with a real pip, with a failure in every step
+    Pip(Filters),
     /// The kernel builds that `cargo test` leaves out; they need g++
     Real(Filters),
     /// What a run under sudo leaves behind; it needs root
@@ -49,6 +51,7 @@ pub(crate) enum Suite {
 impl Suite {
     pub(crate) fn run(self, sh: &Shell) -> Result<()> {
         match self {
+            Self::Pip(filters) => Ok(Selection::new(sh, "pip", &filters, &[])?.command().run()?),
             Self::Real(filters) => {
                 Ok(Selection::new(sh, "real", &filters, &[])?.command().run()?)
             }

@@ -10,6 +10,7 @@ fn with_gpu() -> Sandbox {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn an_install_ends_with_five_checks_which_verify_repeats() {
     let sandbox = with_gpu();
     sandbox
@@ -37,6 +38,7 @@ fn an_install_ends_with_five_checks_which_verify_repeats() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn each_way_of_going_wrong_gets_its_cause() {
     let mut sandbox = with_gpu();
     sandbox.pip_install("cupy-cuda12x");
@@ -60,6 +62,7 @@ fn each_way_of_going_wrong_gets_its_cause() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_library_that_fails_on_the_gpu_stays_only_if_it_replaced_none() {
     let mut sandbox = with_gpu();
     let install = |sandbox: &Sandbox| {

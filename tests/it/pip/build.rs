@@ -7,6 +7,7 @@ use crate::support::Sandbox;
 const WHEEL: &str = "gpusetup-out/cupy/cupy-13.6.0-py3-none-any.whl";
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn each_sm_gets_its_own_wheel_and_the_cache_keeps_both() {
     let mut sandbox = Sandbox::with_python();
     let check = |sandbox: &Sandbox, sm: &str| {
@@ -27,6 +28,7 @@ fn each_sm_gets_its_own_wheel_and_the_cache_keeps_both() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn one_build_installs_offline_elsewhere_if_it_fits_and_is_whole() {
     let builder = Sandbox::with_python();
     builder.for_python("build cupy").exits(0).says("install cupy --offline --from");
@@ -76,6 +78,7 @@ fn one_build_installs_offline_elsewhere_if_it_fits_and_is_whole() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_build_that_goes_wrong_is_explained_and_publishes_nothing() {
     let mut sandbox = Sandbox::with_python();
     sandbox
@@ -98,6 +101,7 @@ fn a_build_that_goes_wrong_is_explained_and_publishes_nothing() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_patch_that_does_not_apply_or_a_source_with_another_hash_stops_the_build() {
     let sandbox = Sandbox::with_python();
     sandbox

@@ -61,26 +61,31 @@ fn every_failure_leaves_the_old_installation(way: &str) {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_step_that_fails_at_its_end_leaves_the_old_installation() {
     every_failure_leaves_the_old_installation("after");
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_step_that_fails_midway_leaves_the_old_installation() {
     every_failure_leaves_the_old_installation("midway");
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn ctrl_c_in_any_step_leaves_the_old_installation() {
     every_failure_leaves_the_old_installation("ctrl-c");
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn after_a_kill_in_any_step_the_next_run_puts_the_old_installation_back() {
     every_failure_leaves_the_old_installation("kill");
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn conflicts_go_numpy_is_announced_and_a_second_run_changes_nothing() {
     let sandbox = with_old_cupy();
     sandbox
@@ -88,6 +93,10 @@ fn conflicts_go_numpy_is_announced_and_a_second_run_changes_nothing() {
         .exits(0)
         .says("Remove   cupy 9.6.0 and cupy-cuda11x 12.3.0")
         .says("NumPy 1.21.5 does not fit");
+    let effects = &sandbox.for_python("install cupy --dry-run --json").json()["effects"];
+    let actions: Vec<_> =
+        effects.as_array().unwrap().iter().map(|effect| &effect["action"]).collect();
+    assert_eq!(actions, ["fetch", "fetch", "remove", "install"]);
     sandbox.for_python("install cupy").exits(0).says("It has NOT run on a GPU");
     assert_eq!(sandbox.packages(), INSTALLED);
     assert!(!sandbox.site().join("cupy/of_9.6.0.txt").exists());
@@ -113,6 +122,7 @@ fn install_with_needs(sandbox: &Sandbox, name: &str, needs: &str) {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn what_is_installed_limits_numpy_and_a_conflict_is_refused() {
     let sandbox = Sandbox::with_python();
     write_wheel(&sandbox.path("index"), "numpy", "1.24.4", &[("numpy/__init__.py", b"")]);
@@ -140,6 +150,7 @@ fn what_is_installed_limits_numpy_and_a_conflict_is_refused() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn numpy_neither_falls_below_a_floor_nor_rises_past_a_module_that_was_compiled_for_it() {
     let sandbox = Sandbox::with_python();
     sandbox.pip_install("numpy==2.2.6");
@@ -163,6 +174,7 @@ fn numpy_neither_falls_below_a_floor_nor_rises_past_a_module_that_was_compiled_f
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn recovery_spares_what_came_later_and_the_environment_that_was_copied() {
     let mut sandbox = Sandbox::with_python();
     let index = sandbox.path("index");
@@ -181,6 +193,7 @@ fn recovery_spares_what_came_later_and_the_environment_that_was_copied() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_wheel_that_this_machine_cannot_load_is_not_installed_unless_that_is_allowed() {
     let sandbox = Sandbox::with_python();
     let mut module =
@@ -189,7 +202,7 @@ fn a_wheel_that_this_machine_cannot_load_is_not_installed_unless_that_is_allowed
     let mut files = ["cupy/cub.so", "cupy/thrust.so", "cupy/_generator_api.so"]
         .map(|name| (name, &*module))
         .to_vec();
-    files.push(("cupy/__init__.py", include_bytes!("../data/python/cupy.py")));
+    files.push(("cupy/__init__.py", include_bytes!("../../data/python/cupy.py")));
     write_wheel(&sandbox.path("index"), "cupy-cuda12x", "13.6.0", &files);
     sandbox.for_python("install cupy --allow other-cuda-major").exits(0);
     assert_eq!(sandbox.packages(), "cupy_cuda12x-13.6.0 fastrlock-0.8.3 numpy-2.2.6");
@@ -198,6 +211,7 @@ fn a_wheel_that_this_machine_cannot_load_is_not_installed_unless_that_is_allowed
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn the_right_release_is_installed_again_if_it_is_damaged_or_for_another_gpu() {
     let sandbox = Sandbox::with_python();
     sandbox
@@ -214,6 +228,7 @@ fn the_right_release_is_installed_again_if_it_is_damaged_or_for_another_gpu() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_damaged_wheel_or_a_snapshot_that_cannot_be_taken_stops_before_any_change() {
     let sandbox = with_old_cupy();
     write(&sandbox.site().join(".gpusetup-snapshot"), "a file");
@@ -229,6 +244,7 @@ fn a_damaged_wheel_or_a_snapshot_that_cannot_be_taken_stops_before_any_change() 
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn packages_outside_the_environment_are_hidden_and_never_removed() {
     let mut sandbox = Sandbox::with_python();
     for file in [
@@ -255,6 +271,7 @@ fn packages_outside_the_environment_are_hidden_and_never_removed() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn what_setup_py_once_installed_is_restored_too() {
     let mut sandbox = Sandbox::with_python();
     let (site, egg) = (sandbox.site(), format!("cupy-9.6.0-py{}.egg", sandbox.python_version()));
@@ -277,6 +294,7 @@ fn what_setup_py_once_installed_is_restored_too() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn an_official_wheel_that_is_not_for_the_board_gives_way_to_a_build() {
     for (sm, cuda, why) in [
         (86, "12.6", "does not run the desktop's sm_86 code"),
@@ -298,6 +316,7 @@ fn an_official_wheel_that_is_not_for_the_board_gives_way_to_a_build() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_patched_build_installs_whatever_the_paths_and_is_undone_when_it_fails() {
     let mut sandbox = with_old_cupy();
     let cache = sandbox.path("a \"cache\" of $HOME's");
@@ -327,6 +346,7 @@ fn a_patched_build_installs_whatever_the_paths_and_is_undone_when_it_fails() {
 }
 
 #[test]
+#[ignore = "many runs of pip; `cargo xtask test pip` runs it"]
 fn a_release_with_no_source_gives_way_to_an_earlier_one_that_can_be_built() {
     let sandbox = Sandbox::with_python();
     let row = "[[package]]\nlibrary = 'cupy'\nversion = '13.7.0'\npython = ['3.9', '3.99']\ncuda = ['12.0', '12.9']\n\
