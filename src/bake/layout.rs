@@ -12,6 +12,9 @@ type Segment = ProgramHeader64<LE>;
 
 /// More than the driver asks of a fatbin.
 pub(super) const ALIGNMENT: u64 = 16;
+/// Code takes addresses just past the old end, such as `_end` and GCC's section anchors on aarch64. A
+/// later bake would leave a fatbin that starts at one of them alone.
+const GAP: u64 = 4 << 10;
 const PAGES: std::ops::RangeInclusive<u64> = 4 << 10..=1 << 30;
 /// A segment that grows must store its zero-filled end. Past this size, that is worse than losing
 /// the header of the notes, which only tools read and which stay in their sections.
@@ -66,10 +69,10 @@ impl Layout {
             (Some(_), _) => {
                 // On a page of its own, at the place in it that the file offset dictates.
                 let offset = cut.next_multiple_of(ALIGNMENT);
-                (offset, end.next_multiple_of(page) + offset % page)
+                (offset, (end + GAP).next_multiple_of(page) + offset % page)
             }
             (None, Some(bss)) => {
-                let address = end.next_multiple_of(ALIGNMENT);
+                let address = (end + GAP).next_multiple_of(ALIGNMENT);
                 (cut + bss + (address - end), address)
             }
             (None, None) => {

@@ -6,7 +6,7 @@ use xshell::{Shell, cmd};
 use crate::tools::{cross, debian, emulation};
 
 const COMPILER: &str = "aarch64-linux-gnu-gcc";
-const SKIPPED: [&str; 4] = [
+const SKIPPED: [&str; 5] = [
     // These would run this machine's own compilers.
     "real::",
     // qemu refuses to make a process a subreaper, so orphans cannot be found.
@@ -14,6 +14,8 @@ const SKIPPED: [&str; 4] = [
     "a_compiler_killed_for_memory",
     // qemu shares no memory across vfork, which is how a parent learns that a program is missing.
     "a_missing_program",
+    // From outside, the program of every process is qemu itself.
+    "a_program_whose_own_kernels",
 ];
 
 pub(super) fn run(sh: &Shell, arguments: &[String]) -> Result<()> {
