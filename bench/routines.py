@@ -41,7 +41,7 @@ FAMILIES = {
     "Counting": ["xp.bincount(gray.ravel())", "xp.histogram2d(points[:, 0], points[:, 1], 200)"],
     "Fitting": [
         "xp.polyfit(points[:, 0], points[:, 1], 2)",
-        "xp.interp(points[:, 0], xp.arange(101.0), scores[:101])",
+        "xp.interp(image[:50], xp.arange(101.0), scores[:101])",
     ],
     "Linear algebra": [
         "xp.linalg.inv(poses + 500 * xp.eye(3, dtype='float32'))",
@@ -63,7 +63,7 @@ FAMILIES = {
     ],
     "Masks": ["nd.binary_opening(~mask)", "nd.label(mask)[0] > 0"],
     "Interpolation": [
-        "nd.zoom(colour, (0.5, 0.5, 1), order=1)",
+        "nd.zoom(colour, (0.5, 0.5, 1), order=1, mode='nearest')",
         "nd.affine_transform(image, xp.asarray([[0.75, 0.25], [-0.25, 0.75]]), 9.125, order=1)",
     ],
 }

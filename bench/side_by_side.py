@@ -73,7 +73,7 @@ def like_a_scene(seed: int, shape: tuple[int, ...], dtype: str) -> Any:
 
 def sample(xp: Any, result: Any) -> Any:
     """Evenly spaced elements of a result, or of the first of several."""
-    flat = xp.asarray(result[0] if isinstance(result, tuple) else result).ravel()
+    flat = xp.asarray(result[0] if isinstance(result, tuple | list) else result).ravel()
     return flat[:: max(flat.size // SAMPLES, 1)].get()
 
 
@@ -90,7 +90,8 @@ def check(work: workloads.Workload, ours: Any, expected: Any, peer: str) -> None
         slack = 1 if ours.dtype == "uint8" else 1e-4 * typical
         agrees = np.allclose(ours, expected, rtol=1e-4, atol=slack, equal_nan=True)
     if not agrees:
-        raise SystemExit(f"{work.name}: we give {ours!r}, and {peer} {expected!r}")
+        places = np.flatnonzero(ours != expected) if ours.shape == expected.shape else ...
+        raise SystemExit(f"{work.name}: we give {ours[places]!r}, and {peer} {expected[places]!r}")
 
 
 @dataclass
@@ -209,6 +210,8 @@ def main() -> None:
     if "programs" in parts:
         start_up.compare_programs(seed)
     torch.backends.cudnn.allow_tf32 = False
+    # Otherwise it would time code that it has not compiled.
+    torch._dynamo.config.fail_on_recompile_limit_hit = True
     rate = copy_rate(2**28 // shrink)
     if "additions" in parts:
         compare_workloads([workloads.EVALUATED_ADDITIONS, workloads.FUSED_ADDITIONS], rate)

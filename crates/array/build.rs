@@ -1,11 +1,12 @@
 //! Compiles the kernels for the chosen GPUs.
 
 /// Each is one module. The slowest come first, so that parallel jobs end together.
-const MODULES: [&str; 20] = [
+const MODULES: [&str; 21] = [
     "interpreter_64",
     "interpreter_32",
     "interpreter_complex",
     "matrices",
+    "summary",
     "convolution",
     "fft",
     "stencil",

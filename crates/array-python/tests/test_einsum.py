@@ -4,7 +4,7 @@ import gpusetup_array as cp
 import numpy as np
 import pytest
 from cases import SUM_EPSILONS, TYPES, quick_for, table
-from compare import agree, refused_by_both
+from compare import agree, gives, refused_by_both
 
 LENGTHS = {"i": 3, "j": 4, "k": 5, "l": 2, "N": 6, "e": 0}
 SUBSCRIPTS = table("""
@@ -40,15 +40,19 @@ def test_subscripts_that_do_not_fit(cases, text):
     refused_by_both(ValueError, f"xp.einsum({text})", a=cases.array((2, 3), "float32"))
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("dtype", quick_for(["float32"], ["int16", "float32", "complex128"]))
 def test_other_products(cases, dtype):
     a, b = cases.array((2, 4, 3), dtype, False), cases.array((4, 3), dtype, False)
     for text in table("""
-        cross(a, b); cross(a[..., :2], b); cross(a[..., :2], b[:, 1:]); cross(b.T, b.T[::-1], axis=0)
+        cross(a, b); cross(b.T, b.T[::-1], axis=0)
         linalg.cross(a, b); kron(a, b); kron(b[0], 2); outer(a, b); inner(a, b); vdot(a[0], b)
         linalg.outer(b[0], b[1]); correlate(a.ravel(), b[0]); correlate(b[:, 0], a.ravel(), "same")
         correlate(a.ravel(), b[:, 0], "same"); correlate(b[0], b[:, 0], "full")
     """):  # noqa: E501
         agree(f"xp.{text}", SUM_EPSILONS, 1e3, a=a, b=b)
     refused_by_both(ValueError, "xp.cross(b.T, b.T)", b=b)
+    # NumPy 2.5 no longer takes vectors of the plane, which JetPack's NumPy does.
+    flat_a, flat_b = (it.theirs * np.array([1, 1, 0], dtype) for it in (a, b))
+    gives("xp.cross(a[..., :2], b)", np.cross(flat_a, b.theirs), SUM_EPSILONS, 1e3, a=a, b=b)
+    upward = np.cross(flat_a, flat_b)[..., 2]
+    gives("xp.cross(a[..., :2], b[:, :2])", upward, SUM_EPSILONS, 1e3, a=a, b=b)

@@ -94,6 +94,36 @@ def test_fused_with_their_input_over_many_chunks(cases, shape):
             compare(name, a, f"axis={axis}", operand="a * b - 3", b=b)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "int64"])
+@pytest.mark.parametrize(("shape", "axis"), [((70_001,), 0), ((9001, 3), 0), ((2, 9001), 1)])
+def test_the_first_of_equal_extremes_wins_across_chunks(cases, dtype, shape, axis):
+    values = np.ones(shape, dtype)
+    for extreme in [0, 2]:
+        values.flat[cases.rng.integers(values.size, size=12)] = extreme
+    agree("a.argmax(axis), a.argmin(axis), a.max(axis)", a=uploaded(values), axis=axis)
+    if dtype == "float32":
+        values.flat[cases.rng.integers(values.size, size=5)] = np.nan
+        agree("a.argmax(axis), a.argmin(axis), a.min(axis)", a=uploaded(values), axis=axis)
+
+
+@pytest.mark.parametrize("first", [1e6, 0], ids=["usual", "an outlier"])
+def test_a_variance_keeps_its_digits_far_from_zero(cases, first):
+    values = cases.rng.normal(1e6, 3, 20_011).astype("float32")
+    values[0] = first
+    gives("a.var()", wide(values).var().astype("float32"), SUM_EPSILONS, a=uploaded(values))
+
+
+def test_a_variance_that_overflows_is_infinite():
+    a = uploaded([3e38, -3e38] * 50, "float32")
+    gives("a.var(), a[:2].var(), (a / 1e10).var()", [np.float32("inf")] * 3, a=a)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["argmin", "var", "mean"])
+def test_statistics_of_values_that_are_too_many_to_store(cases, name):
+    compare(name, cases.array((700, 400), "float32", special=False), "axis=1", operand="a * 2")
+
+
 @pytest.mark.parametrize("dtype", TYPES)
 def test_dtype_is_the_type_that_is_summed_in(cases, dtype):
     a = uploaded(cases.rng.integers(0, 3, (4, 5)), dtype)

@@ -31,9 +31,15 @@ def test_long_rows_and_many_rows(cases, dtype, shape):
     compare_sorts(with_ties(cases, shape, dtype), -1)
 
 
-def test_each_length_around_a_power_of_two(cases):
-    for length in [2**power + step for power in (1, 5, 8, 10, 11) for step in (-1, 0, 1)]:
-        compare_sorts(cases.array((length,), "int32"), 0)
+def test_each_length_around_the_share_of_a_thread_a_team_and_a_block(cases):
+    for length in [15 * 2**power + step for power in (0, 1, 6, 7, 8) for step in (-1, 0, 1)]:
+        compare_sorts(cases.array((3, length), "int32"), 1)
+
+
+def test_rows_that_are_in_order_already_or_in_reverse():
+    a = uploaded(np.arange(8000) // 3, "int32")
+    for text in ["a", "a[::-1]", "a * 0"]:
+        compare_sorts(both(text, a=a), 0)
 
 
 @pytest.mark.parametrize("dtype", TYPES)

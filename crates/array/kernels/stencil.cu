@@ -4,6 +4,9 @@
 #include "include/edges.cuh"
 #include "include/numbers.cuh"
 
+// The results of one thread, which share the work of going through the weights.
+enum { EACH = 4 };
+
 // The two sums differ in whether a weight of zero lets a NaN in.
 enum Action { Sum, SumOfAll, Minimum, Maximum, Median };
 
@@ -16,49 +19,77 @@ template <class T> struct Stencil {
     Number<T> outside, start;
     Extent channels, extents[3];
     u32 sizes[3], before[3];
-    u32 edge, action, writes_bytes;
+    u32 count, edge, action, writes_bytes;
 };
 
-template <class Pixel, class T> struct Window {
-    const Stencil<T>& job;
-    const Pixel* image;
-    i32 corner[3];
+#define FOR_EACH_LINE(plane, line)                                        \
+    _Pragma("unroll 1") for (u32 plane = 0; plane < job.sizes[0]; ++plane) \
+    _Pragma("unroll 1") for (u32 line = 0; line < job.sizes[1]; ++line)
 
-    INLINE Window(const Stencil<T>& job, u32 index) : job(job) {
-        const u32 channel = job.channels.take(index);
-        UNROLLED(n, 3) corner[2 - n] = job.extents[2 - n].take(index) - job.before[2 - n];
-        UNROLLED(axis, 3) index *= job.extents[axis].length;
-        image = (const Pixel*)job.image + (index * job.channels.length + channel);
+template <class Pixel, class T> struct Windows {
+    const Stencil<T>& job;
+    // The offset of each one's image and channel, and the place of its first tap.
+    u32 starts[EACH];
+    i32 corners[EACH][3];
+    // Whether all windows of the warp lie inside their images.
+    bool are_inside = true;
+
+    INLINE Windows(const Stencil<T>& job, u32 first) : job(job) {
+        UNROLLED(n, EACH) {
+            u32 index = min(first + n * THREADS, job.count - 1);
+            const u32 channel = job.channels.take(index);
+            UNROLLED(k, 3) {
+                const int axis = 2 - k;
+                const i32 corner = corners[n][axis] = job.extents[axis].take(index) - job.before[axis];
+                are_inside &= corner >= 0 && corner + job.sizes[axis] <= job.extents[axis].length;
+            }
+            starts[n] = offset(index * job.extents[0].length, 0, 0) + channel;
+        }
+        are_inside = __all_sync(WHOLE_WARP, are_inside);
     }
 
-    // Calls `use(value, weight)` for each place that counts.
+    INLINE u32 offset(u32 z, u32 y, u32 x) const {
+        return ((z * job.extents[1].length + y) * job.extents[2].length + x) * job.channels.length;
+    }
+
+    // Calls `use(window, value, weight)` for each place that counts.
     template <class Use> INLINE void visit(Use use) const {
-        const u32 height = job.extents[1].length, width = job.extents[2].length, step = job.channels.length;
-        const bool fits_across = corner[2] >= 0 && corner[2] + job.sizes[2] <= width;
+        const Pixel* const image = (const Pixel*)job.image;
         u32 tap = 0;
-        const auto take = [&](T value) {
-            const T weight = job.weights ? job.weights[tap++] : 1;
-            if (weight != 0 || job.action == SumOfAll) use(value, weight);
+        const auto take = [&](const T* values) {
+            const T weight = job.weights ? __ldg(job.weights + tap++) : 1;
+            if (weight != 0 || job.action == SumOfAll) UNROLLED(n, EACH) use(n, values[n], weight);
         };
-#pragma unroll 1
-        for (u32 plane = 0; plane < job.sizes[0]; ++plane) {
-            const i32 z = inside(corner[0] + plane, job.extents[0].length, job.edge);
-#pragma unroll 1
-            for (u32 line = 0; line < job.sizes[1]; ++line) {
-                const i32 y = inside(corner[1] + line, height, job.edge);
-                const bool has_row = z != OUTSIDE && y != OUTSIDE;
-                const Pixel* row = image + (has_row ? (z * height + y) * width * step : 0);
-                if (has_row && fits_across) {
-                    row += corner[2] * step;
-#pragma unroll 4
-                    for (u32 n = 0; n < job.sizes[2]; ++n) take(row[n * step]);
-                    continue;
+        if (are_inside) {
+            const Pixel* firsts[EACH];
+            UNROLLED(n, EACH) firsts[n] = image + (starts[n] + offset(corners[n][0], corners[n][1], corners[n][2]));
+            FOR_EACH_LINE(plane, line) {
+                u32 distance = offset(plane, line, 0);
+#pragma unroll 2
+                for (u32 k = 0; k < job.sizes[2]; ++k, distance += job.channels.length) {
+                    T values[EACH];
+                    UNROLLED(n, EACH) values[n] = __ldg(firsts[n] + distance);
+                    take(values);
                 }
+            }
+            return;
+        }
+        FOR_EACH_LINE(plane, line) {
+            i32 rows[EACH];
+            UNROLLED(n, EACH) {
+                const i32 z = inside(corners[n][0] + plane, job.extents[0].length, job.edge);
+                const i32 y = inside(corners[n][1] + line, job.extents[1].length, job.edge);
+                rows[n] = z == OUTSIDE || y == OUTSIDE ? OUTSIDE : (i32)(starts[n] + offset(z, y, 0));
+            }
 #pragma unroll 1
-                for (u32 n = 0; n < job.sizes[2]; ++n) {
-                    const i32 x = inside(corner[2] + n, width, job.edge);
-                    take(has_row && x != OUTSIDE ? (T)row[x * step] : job.outside.value);
+            for (u32 k = 0; k < job.sizes[2]; ++k) {
+                T values[EACH];
+                UNROLLED(n, EACH) {
+                    const i32 x = inside(corners[n][2] + k, job.extents[2].length, job.edge);
+                    const bool is_outside = rows[n] == OUTSIDE || x == OUTSIDE;
+                    values[n] = is_outside ? job.outside.value : (T)__ldg(image + (rows[n] + x * job.channels.length));
                 }
+                take(values);
             }
         }
     }
@@ -72,51 +103,64 @@ INLINE i64 key_of(double x) { return x != x ? 0x7fffffffffffffff : reordered((i6
 INLINE float value_of(i32 key) { return __int_as_float(reordered(key)); }
 INLINE double value_of(i64 key) { return __longlong_as_double(reordered(key)); }
 
-// Halves the range that holds it, and moves the new end to a value of the window. So it needs no room.
-template <class Pixel, class T> INLINE T median(const Window<Pixel, T>& window) {
+// Halves the range that holds each, and moves the new end to a value of the window. So it needs no room.
+template <class Pixel, class T> INLINE void medians(const Windows<Pixel, T>& windows, T* results) {
     typedef decltype(key_of(T())) Key;
-    Key low = 0, high = 0;
+    Key low[EACH] = {}, high[EACH] = {};
     u32 count = 0;
-    window.visit([&](T value, T) {
+    windows.visit([&](int n, T value, T) {
         const Key key = key_of(value);
-        low = count == 0 || key < low ? key : low;
-        high = count++ == 0 || key > high ? key : high;
+        count += n == 0;
+        low[n] = count == 1 || key < low[n] ? key : low[n];
+        high[n] = count == 1 || key > high[n] ? key : high[n];
     });
-    while (low < high) {
-        const Key middle = (low >> 1) + (high >> 1) + (low & high & 1);
-        Key below = low, above = high;
-        u32 smaller = 0;
-        window.visit([&](T value, T) {
+    for (;;) {
+        Key middle[EACH], below[EACH], above[EACH];
+        u32 smaller[EACH] = {};
+        bool is_open = false;
+        UNROLLED(n, EACH) {
+            middle[n] = (low[n] >> 1) + (high[n] >> 1) + (low[n] & high[n] & 1);
+            below[n] = low[n], above[n] = high[n];
+            is_open |= low[n] < high[n];
+        }
+        if (!is_open) break;
+        windows.visit([&](int n, T value, T) {
             const Key key = key_of(value);
-            if (key <= middle) ++smaller, below = max(below, key);
-            else above = min(above, key);
+            if (key <= middle[n]) ++smaller[n], below[n] = max(below[n], key);
+            else above[n] = min(above[n], key);
         });
-        if (smaller > count / 2) high = below;
-        else low = above;
+        UNROLLED(n, EACH) {
+            if (smaller[n] > count / 2) high[n] = below[n];
+            else low[n] = above[n];
+        }
     }
-    return value_of(low);
+    UNROLLED(n, EACH) results[n] = value_of(low[n]);
 }
 
-template <class Pixel, class T> INLINE void filter(const Stencil<T>& job, u32 index) {
-    const Window<Pixel, T> window(job, index);
-    T result = 0;
+template <class Pixel, class T> INLINE void filter(const Stencil<T>& job, u32 first) {
+    const Windows<Pixel, T> windows(job, first);
+    T results[EACH] = {};
     if (job.action == Median) {
-        result = median(window);
+        medians(windows, results);
     } else if (job.action == Minimum || job.action == Maximum) {
         const T sign = job.action == Maximum ? 1 : -1;
-        result = job.start.value * sign;
-        window.visit([&](T value, T) { result = maximum(result, sign * value); });
-        result *= sign;
+        UNROLLED(n, EACH) results[n] = job.start.value * sign;
+        windows.visit([&](int n, T value, T) { results[n] = maximum(results[n], sign * value); });
+        UNROLLED(n, EACH) results[n] *= sign;
     } else {
-        window.visit([&](T value, T weight) { result = fma(value, weight, result); });
+        windows.visit([&](int n, T value, T weight) { results[n] = fma(value, weight, results[n]); });
     }
-    if (job.writes_bytes) ((u8*)job.out)[index] = (i32)result;
-    else ((T*)job.out)[index] = result;
+    UNROLLED(n, EACH) {
+        const u32 index = first + n * THREADS;
+        if (index >= job.count) return;
+        if (job.writes_bytes) ((u8*)job.out)[index] = (i32)results[n];
+        else ((T*)job.out)[index] = results[n];
+    }
 }
 
-#define STENCIL(suffix, Pixel, T)                                          \
-    KERNEL stencil_##suffix(const Stencil<T> job, u32 first, u32 end) {    \
-        const u32 index = first + thread_index();                          \
-        if (index < end) filter<Pixel>(job, index);                        \
+// A launch has whole blocks, so every thread has a part in it.
+#define STENCIL(suffix, Pixel, T)                                                   \
+    KERNEL stencil_##suffix(const Stencil<T> job, u32 first_thread, u32) {          \
+        filter<Pixel>(job, (first_thread + blockIdx.x * THREADS) * EACH + threadIdx.x); \
     }
 FOR_EACH_PIXEL(STENCIL)

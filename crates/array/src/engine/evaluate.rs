@@ -9,13 +9,12 @@ use super::sharing::shared_results;
 use super::snapshot::Snapshot;
 use crate::Result;
 use crate::device::{check_process, timeline};
-use crate::layout::Shape;
 
-/// One pass over the elements of `whole`, which gives the value of `node`.
+/// One pass over the elements of `source`, which gives the value of `node`.
 pub(super) struct Pass<'a> {
     pub node: &'a Node,
     pub lowered: Lowered,
-    pub whole: Shape,
+    pub source: &'a Node,
     pub reduction: Option<Reduction>,
 }
 
@@ -54,10 +53,10 @@ pub(super) fn lowered_for(root: &Arc<Node>, count: usize) -> Result<Lowered> {
     compute_shared(root).and_then(|()| prepare(root, count, &mut run))
 }
 
-fn run(Pass { node, lowered, whole, reduction }: Pass) -> Result<Snapshot> {
+fn run(Pass { node, lowered, source, reduction }: Pass) -> Result<Snapshot> {
     let result = Snapshot::uninitialised(node.shape, node.dtype)?;
     // The work belongs to the line that wrote the expression, and not to the one that needs its value.
-    timeline::labelled(node.label.clone(), || job::run(&lowered, whole, reduction, &result))?;
+    timeline::labelled(node.label.clone(), || job::run(&lowered, source, reduction, &result))?;
     Ok(result)
 }
 
@@ -68,7 +67,7 @@ pub(super) fn schedule(
 ) -> Result<Snapshot> {
     let (source, reduction) = root.source();
     let lowered = prepare(&source, source.shape.count(), run)?;
-    run(Pass { node: root, lowered, whole: source.shape, reduction })
+    run(Pass { node: root, lowered, source: &source, reduction })
 }
 
 /// Lowers `root` for a pass over `count` elements, once all that it needs has been computed.
@@ -89,7 +88,7 @@ fn prepare(
         let (source, reduction) = node.source();
         match lower(&source, source.shape.count()) {
             Ok(lowered) => {
-                node.remember(run(Pass { node: &node, lowered, whole: source.shape, reduction })?);
+                node.remember(run(Pass { node: &node, lowered, source: &source, reduction })?);
             }
             Err(Prerequisite(first)) => waiting.extend([node, first]),
         }

@@ -52,6 +52,21 @@ pub(crate) struct Reduction {
     /// `Add`, `Multiply`, `Minimum` or `Maximum`.
     pub operation: Operation,
     pub axes: AxisSet,
+    pub statistic: Statistic,
+}
+
+/// What a reduction gives. All but the first take their values from memory, and at most
+/// [`LAUNCH_LIMIT`](super::LAUNCH_LIMIT) of them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Statistic {
+    /// All values, joined by the operation.
+    Total,
+    /// The sum of real floats, over this.
+    Mean { divisor: f64 },
+    /// The sum of their squared distances from their mean, over this.
+    Variance { divisor: f64 },
+    /// The first place of the extreme, as an `i64`.
+    Place,
 }
 
 impl Reduction {

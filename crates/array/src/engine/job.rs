@@ -3,7 +3,8 @@
 
 use super::bytecode::{Class, Lanes, MAX_INPUTS, Program, REGISTER_BYTES, Side, Task, Walk};
 use super::encode::{Encoded, encode};
-use super::graph::Reduction;
+use super::graph::{Node, Reduction, Statistic};
+use super::summary::Summary;
 use super::indexing::View;
 use super::lower::{Code, Input, Lowered};
 use super::snapshot::Snapshot;
@@ -16,7 +17,9 @@ use crate::{DType, Gpu, Result};
 
 /// The most elements in one launch, and the farthest that one may lie from the first. It leaves
 /// room for threads past the end, below 2^31.
-const LAUNCH_LIMIT: usize = 1 << 30;
+pub(crate) const LAUNCH_LIMIT: usize = 1 << 30;
+/// Up to so many elements of 1 or 2 bytes, the launches of a reduction cost more than its reads.
+const FEW_NARROW: usize = 1 << 20;
 
 /// By `Interpreter`.
 static INTERPRETERS: [Embedded; 3] = [
@@ -27,26 +30,21 @@ static INTERPRETERS: [Embedded; 3] = [
 
 /// Writes the value of the code at each element of `output`.
 pub(super) fn map(lowered: &Lowered, output: &Snapshot) -> Result<()> {
-    run(lowered, output.layout.shape, None, output)
+    Job::new(lowered, output.layout.shape, output.dtype, output).run()
 }
 
-/// The same, or reduces its values over `whole` into a dense `output`. No reduced axis may be empty.
+/// The same for the code of `source`, or reduces its values into a dense `output`. No reduced axis may be
+/// empty.
 pub(super) fn run(
-    Lowered { code, inputs }: &Lowered,
-    whole: Shape,
+    lowered: &Lowered,
+    source: &Node,
     reduction: Option<Reduction>,
     output: &Snapshot,
 ) -> Result<()> {
-    let view = |input: &Input| match input {
-        Input::Array(elements) => View::of(elements, &whole),
-        Input::Position(shape) => View::of_positions(*shape, &whole),
-    };
-    let (inputs, dtype) = (inputs.iter().map(view).collect(), output.dtype);
-    let mut output = View::of(output, &whole);
-    if let Some(Reduction { axes, .. }) = reduction {
-        output.strides = Layout::dense(axes.collapse(&whole)).strides;
-    }
-    Job { code, whole, inputs, reduction, output, dtype }.run()
+    let mut job = Job { reduction, ..Job::new(lowered, source.shape, source.dtype, output) };
+    let Some(reduction) = reduction else { return job.run() };
+    job.output.strides = Layout::dense(reduction.axes.collapse(&job.whole)).strides;
+    if reduction.statistic == Statistic::Total { job.run() } else { job.summarise(reduction) }
 }
 
 /// How threads share the elements, and the order of the axes by which those are numbered.
@@ -60,10 +58,20 @@ struct Job<'a> {
     reduction: Option<Reduction>,
     /// Its strides along reduced axes are zero.
     output: View,
+    /// That of the code's values.
     dtype: DType,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(Lowered { code, inputs }: &'a Lowered, whole: Shape, dtype: DType, output: &Snapshot) -> Self {
+        let view = |input: &Input| match input {
+            Input::Array(elements) => View::of(elements, &whole),
+            Input::Position(shape) => View::of_positions(*shape, &whole),
+        };
+        let (inputs, output) = (inputs.iter().map(view).collect(), View::of(output, &whole));
+        Self { code, whole, inputs, reduction: None, output, dtype }
+    }
+
     fn reduced(&self) -> AxisSet {
         self.reduction.map(|reduction| reduction.axes).unwrap_or_default()
     }
@@ -128,7 +136,53 @@ impl Job<'_> {
     }
 
     fn run_whole(&self) -> Result<()> {
-        if self.reduction.is_some() { self.reduce() } else { self.map() }
+        let Some(reduction) = self.reduction else { return self.map() };
+        // An interpreter reads four narrow elements at once.
+        let is_quicker = |_: &_| self.inputs[0].element_size >= 4 || self.whole.count() <= FEW_NARROW;
+        match self.summary().filter(is_quicker) {
+            Some(summary) => self.launch_summary(summary, reduction),
+            None => self.reduce(),
+        }
+    }
+
+    /// Its one input as a summary reads it, if the code only passes that on and the results lie in a row.
+    fn summary(&self) -> Option<Summary> {
+        let (whole, reduced, class) = (&self.whole, self.reduced(), Class::of(self.dtype));
+        let input = self.inputs.first().filter(|_| self.code.is_copy())?;
+        let is_readable = input.element_size == class.dtype().size()
+            || (class == Class::I32 && matches!(input.element_size, 1 | 2));
+        let dense = Layout::dense(reduced.collapse(whole)).strides;
+        let is_in_a_row = (reduced.others().within(whole))
+            .all(|axis| whole[axis] == 1 || self.output.strides[axis] == dense[axis]);
+        Summary::of(whole, reduced, input).filter(|_| is_readable && is_in_a_row)
+    }
+
+    /// For a statistic that no interpreter knows. Values that a summary cannot read are stored first.
+    fn summarise(self, reduction: Reduction) -> Result<()> {
+        if self.whole.count() == 0 {
+            return Ok(());
+        }
+        if let Some(summary) = self.summary().filter(|_| self.axis_to_cut(LAUNCH_LIMIT).is_none()) {
+            return self.launch_summary(summary, reduction);
+        }
+        let (whole, axes) = (self.whole, reduction.axes);
+        let values = Snapshot::uninitialised(whole, self.dtype)?;
+        let mut stored = View::of(&values, &whole);
+        if Summary::of(&whole, axes, &stored).is_none() {
+            let order: Vec<_> = axes.others().within(&whole).chain(axes.within(&whole)).collect();
+            let in_rows = Layout::dense(whole.pick(order.iter().copied())).strides;
+            order.into_iter().zip(in_rows).for_each(|(axis, stride)| stored.strides[axis] = stride);
+        }
+        let (copy, output) = (Code::copy(self.dtype), self.output);
+        Self { reduction: None, output: stored, ..self }.run()?;
+        Job { code: &copy, whole, inputs: vec![stored], reduction: Some(reduction), output, dtype: values.dtype }
+            .summarise(reduction)
+    }
+
+    #[expect(unsafe_code, reason = "launches a kernel")]
+    fn launch_summary(&self, summary: Summary, reduction: Reduction) -> Result<()> {
+        // SAFETY: every view of a job describes live memory.
+        unsafe { summary.launch(reduction, Class::of(self.dtype), &self.output) }
     }
 
     #[expect(unsafe_code, reason = "launches a kernel")]

@@ -22,6 +22,9 @@ use crate::device::kernel::WARP;
 /// A reduction is cut into chunks until it has this many threads. It is the same on every GPU, so
 /// that the order of a sum is too.
 const THREADS_WANTED: usize = 1 << 20;
+/// With so many threads, chunks of a line of up to so many steps would cost more traffic than they save time.
+const THREADS_ENOUGH: usize = 1 << 15;
+const ROUNDS_WHEN_BUSY: usize = 32;
 /// Fewer rounds would make the next launch as large as this one.
 const MIN_ROUNDS: usize = 4;
 /// A lane adds its rounds one after another, so rounding errors grow with this number.
@@ -49,7 +52,9 @@ impl Walk {
         let (lines, steps) = if folds { (kept, tiles) } else { (tiles, reduced) };
         let rounds =
             (lines * team_size * steps).div_ceil(THREADS_WANTED).clamp(MIN_ROUNDS, MAX_ROUNDS);
-        let chunks = if steps <= 2 * MIN_ROUNDS { 1 } else { steps.div_ceil(rounds) };
+        let is_busy = lines * team_size >= THREADS_ENOUGH;
+        let most_in_one = if is_busy { ROUNDS_WHEN_BUSY } else { 2 * MIN_ROUNDS };
+        let chunks = if steps <= most_in_one { 1 } else { steps.div_ceil(rounds) };
         Self::new(width, team_size, [lines, steps, chunks], folds, lanes)
     }
 

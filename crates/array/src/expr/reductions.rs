@@ -1,11 +1,16 @@
 //! Reductions, which take their input from the same pass that computes it.
 
+use std::sync::Arc;
+
 use super::conversion::{from_ordered, ordered};
 use super::{Expr, array_and_expr_methods, typing};
-use crate::engine::{Node, Operation, Recipe, Reduction};
+use crate::engine::{self, Node, Operation, Recipe, Reduction, Statistic};
 use crate::error::refuse;
 use crate::layout::{AxisSet, Shape};
 use crate::{Axes, DType};
+
+/// Storing so many bytes takes less time than the launches that one pass over them saves.
+const FEW_BYTES: usize = 1 << 20;
 
 /// Values with the axes to reduce them along. [`Array::along`](crate::Array::along) makes one.
 ///
@@ -83,7 +88,12 @@ reductions! {
     fn count_nonzero(&self) { self.of(self.values.astype(DType::Bool)).sum() }
 
     /// The mean, which is `f64` for integers.
-    fn mean(&self) { self.in_one_rounding(|wide| wide.sum_over(0.0)) }
+    fn mean(&self) {
+        self.in_one_rounding(|wide| {
+            let mean = |divisor| Statistic::Mean { divisor };
+            wide.of_floats_in_one_pass(mean, 0.0, 0).unwrap_or_else(|| wide.sum_over(0.0))
+        })
+    }
 
     /// The largest of real numbers less the smallest.
     fn ptp(&self) { self.max() - self.min() }
@@ -110,8 +120,11 @@ impl Along {
     /// The variance, divided by the number of elements less `correction`, which is NumPy's `ddof`.
     pub fn var_with(&self, correction: f64) -> Expr {
         self.in_one_rounding(|wide| {
-            let distances = &wide.values - wide.clone().keep_dims().mean();
-            wide.of(distances.unary(Operation::AbsSquared)).sum_over(correction)
+            let variance = |divisor| Statistic::Variance { divisor };
+            wide.of_floats_in_one_pass(variance, correction, FEW_BYTES).unwrap_or_else(|| {
+                let distances = &wide.values - wide.clone().keep_dims().mean();
+                wide.of(distances.unary(Operation::AbsSquared)).sum_over(correction)
+            })
         })
     }
 
@@ -145,9 +158,40 @@ impl Along {
         self.values.then(|shape, dtype| {
             // The sum of narrower integers is exact in 64 bits, which a Jetson adds much faster.
             let dtype = if dtype.is_whole() && dtype.size() >= 4 { DType::F64 } else { dtype };
-            let count = (self.axes.count(&shape) as f64 - correction).max(0.0);
-            Ok(self.of(self.values.astype(dtype)).sum() / count)
+            Ok(self.of(self.values.astype(dtype)).sum() / self.count_less(correction, &shape))
         })
+    }
+
+    fn count_less(&self, correction: f64, shape: &Shape) -> f64 {
+        (self.axes.count(shape) as f64 - correction).max(0.0)
+    }
+
+    /// A statistic that divides as `sum_over` does, if the values are real floats and as for `in_one_pass`.
+    fn of_floats_in_one_pass(
+        &self,
+        statistic: fn(f64) -> Statistic,
+        correction: f64,
+        few_bytes: usize,
+    ) -> Option<Expr> {
+        let node = self.values.node().ok().filter(|node| node.dtype.kind() == 'f')?;
+        let statistic = statistic(self.count_less(correction, &node.shape));
+        self.in_one_pass(node, Operation::Add, statistic, few_bytes)
+    }
+
+    /// `None` if the values would have to be stored just for this, and have more than `few_bytes`.
+    fn in_one_pass(
+        &self,
+        values: Arc<Node>,
+        operation: Operation,
+        statistic: Statistic,
+        few_bytes: usize,
+    ) -> Option<Expr> {
+        let (shape, axes) = (values.shape, self.axes);
+        let suits = (1..=engine::LAUNCH_LIMIT).contains(&shape.count())
+            && (values.bytes() <= few_bytes || engine::lies_ready(&values, axes));
+        let dtype = if statistic == Statistic::Place { DType::I64 } else { values.dtype };
+        let recipe = Recipe::Reduce(Reduction { operation, axes, statistic }, values);
+        suits.then(|| Expr::of(Ok(Node::new(self.result_shape(&shape), dtype, recipe))))
     }
 
     /// Has `reduce` work on `f32` in place of `f16`.
@@ -178,7 +222,7 @@ impl Along {
     fn reduce(&self, operation: Operation, values: &Expr) -> Expr {
         values.map(|node| {
             let (shape, dtype) = (node.shape, node.dtype);
-            let reduction = Reduction { operation, axes: self.axes };
+            let reduction = Reduction { operation, axes: self.axes, statistic: Statistic::Total };
             let recipe = match self.axes.count(&shape) {
                 0 => Recipe::Constant(reduction.identity(dtype)),
                 _ => Recipe::Reduce(reduction, node),
@@ -209,8 +253,14 @@ impl Along {
         })
     }
 
-    /// Two passes: one for the extreme, and one for the first place that has it.
     fn place_of(&self, operation: Operation) -> Expr {
+        let real = self.values.node().ok().filter(|node| !node.dtype.is_complex());
+        real.and_then(|node| self.in_one_pass(ordered(node), operation, Statistic::Place, FEW_BYTES))
+            .unwrap_or_else(|| self.place_in_two_passes(operation))
+    }
+
+    /// One finds the extreme, and one the first place that has it. Neither stores the values.
+    fn place_in_two_passes(&self, operation: Operation) -> Expr {
         self.values.then(|shape, dtype| {
             let mut is_it = self.values.equal(self.clone().keep_dims().extreme(operation));
             if !dtype.is_whole() {

@@ -2,7 +2,7 @@
 
 use crate::error::refuse;
 use crate::expr::array_and_expr_methods;
-use crate::{Along, Array, DType, Expr, Order, Result, WithoutNan, s};
+use crate::{Along, Array, DType, Expr, Order, Result, Side, WithoutNan, s};
 
 /// What a quantile is where it falls between two values: NumPy's `method`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -97,24 +97,18 @@ fn quantiles(
     }
     let order: Vec<_> =
         kept.within(&shape).chain(along.axes.within(&shape)).map(usize::cast_signed).collect();
-    let sorted = values
-        .permute(order)?
-        .reshape([kept.count(&shape), length])?
-        .sort(1, Order::Ascending)?
-        .transpose();
+    let rows = values.permute(order)?.reshape([kept.count(&shape), length])?;
+    let ranked = Ranked::of(&rows)?;
 
     let skips_nan = skips_nan && !own.is_whole();
-    let last = if skips_nan {
-        (sorted.along(0).count_numbers() - 1).at_least(0)
-    } else {
-        (length - 1).into()
-    };
+    let last =
+        if skips_nan { (rows.along(1).count_numbers() - 1).at_least(0) } else { (length - 1).into() };
     let position = Array::from_slice([fractions.len(), 1], fractions)? * last;
-    let at = |rank: Expr| sorted.take_sound(rank.astype(DType::I32), 0);
+    let at = |rank: Expr| ranked.at(rank.astype(DType::I32));
     let result: Expr = match between {
-        Between::Lower => at(position.floor())?.into(),
-        Between::Higher => at(position.ceil())?.into(),
-        Between::Nearest => at(position.round())?.into(),
+        Between::Lower => at(position.floor())?,
+        Between::Higher => at(position.ceil())?,
+        Between::Nearest => at(position.round())?,
         Between::Linear | Between::Midpoint => {
             let work = dtype.without_half();
             let (low, high) =
@@ -127,11 +121,36 @@ fn quantiles(
             low.equal(high).if_else(&low, blend).astype(dtype)
         }
     };
-    // NaN is sorted last.
-    if own.is_whole() || skips_nan {
-        result
-    } else {
-        sorted.slice(s![-1..])?.is_nan().if_else(f64::NAN, result)
+    match ranked {
+        // NaN is sorted last.
+        Ranked::Sorted(sorted) if !own.is_whole() && !skips_nan => {
+            sorted.slice(s![-1..])?.is_nan().if_else(f64::NAN, result).eval()
+        }
+        _ => result.eval(),
     }
-    .eval()
+}
+
+/// Rows of values, in a form that tells which has a rank.
+enum Ranked {
+    /// With a column for each row.
+    Sorted(Array),
+    /// For one row of bytes, such as a frame, how many there are up to each value.
+    Counted(Array),
+}
+
+impl Ranked {
+    fn of(rows: &Array) -> Result<Self> {
+        Ok(if rows.dtype() == DType::U8 && rows.shape()[0] == 1 {
+            Self::Counted(rows.reshape([-1])?.bincount(None, 1 << u8::BITS)?.cumsum(0)?)
+        } else {
+            Self::Sorted(rows.sort(1, Order::Ascending)?.transpose())
+        })
+    }
+
+    fn at(&self, ranks: Expr) -> Result<Expr> {
+        Ok(match self {
+            Self::Sorted(sorted) => sorted.take_sound(ranks, 0)?.into(),
+            Self::Counted(counts) => counts.search_sorted(ranks, Side::Right)?.astype(DType::U8),
+        })
+    }
 }

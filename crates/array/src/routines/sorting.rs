@@ -10,8 +10,11 @@ use crate::error::refuse;
 use crate::expr::array_and_expr_methods;
 use crate::{Array, DType, Expr, Gpu, Result};
 
-/// The keys that one block sorts by itself.
-const TILE: usize = 8 * THREADS;
+/// The keys that one thread sorts by itself, and one block.
+const EACH: usize = 15;
+const TILE: usize = EACH * THREADS;
+/// The cost of sorting a tile, for each of its keys. A merge costs less.
+const KEY_COST: usize = 4 * SECTOR;
 
 /// Each for keys of 32 and of 64 bits.
 static SORT_TILES: [Embedded; 2] =
@@ -162,12 +165,13 @@ fn sort_keys(unsorted: Snapshot) -> Result<Array> {
     };
     let (mut sorted, length, kind) = (room()?, shape[shape.len() - 1].max(1), dtype.size() / 8);
     let rows = shape.count() / length;
-    let blocks = rows.div_ceil((TILE / length).max(1)) * length.div_ceil(TILE);
-    let launches = || budget.launches(blocks, TILE * search_cost(length));
+    let teams = THREADS / length.div_ceil(EACH).next_power_of_two().min(THREADS);
+    let blocks = rows.div_ceil(teams) * length.div_ceil(TILE);
+    let launches = || budget.launches(blocks, TILE * KEY_COST);
     for part in launches() {
         let addresses = [&unsorted, &sorted[0], &sorted[1]].map(Snapshot::address);
         // SAFETY: the kernel takes these values, and three dense arrays of so many rows of this length.
-        unsafe { SORT_TILES[kind].launch(part.len(), &addresses, &[rows, length, part.start]) }?;
+        unsafe { SORT_TILES[kind].launch(part.len(), &addresses, &[rows, length, part.start, teams]) }?;
     }
     drop(unsorted);
     let mut width = TILE;

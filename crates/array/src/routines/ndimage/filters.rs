@@ -3,8 +3,11 @@
 use super::Options;
 use super::stencil::{Action, LARGEST_WINDOW, Weights, Window, needs_f64};
 use crate::error::refuse;
-use crate::routines::image::for_each_axis;
-use crate::{Array, DType, Expr, Result};
+use crate::routines::image::{SPAN, for_each_axis};
+use crate::{Array, DType, Edge, Expr, Result};
+
+/// The extreme of a box of so many elements is found sooner in one pass than in one for each axis.
+const FEW_TAPS: usize = 16;
 
 /// The places around an element that a filter takes.
 #[derive(Clone, Debug)]
@@ -298,9 +301,15 @@ fn extreme(
     action: Action,
     options: &Options,
 ) -> Result<Array> {
-    let Footprint::Size(sizes) = footprint else {
-        return in_turn(image, [footprint.window(image, options)?], action, options);
-    };
+    let in_one_pass = || in_turn(image, [footprint.window(image, options)?], action, options);
+    let Footprint::Size(sizes) = footprint else { return in_one_pass() };
+    let taps = sides(image, sizes, options)?.fold(1, |taps, (_, size, _)| size.saturating_mul(taps));
+    // Between two passes, another type or a constant edge is rounded.
+    let is_same = options.dtype_for(image)? == image.dtype()?
+        && !matches!(options.edge.on_grid(), Edge::Constant(_));
+    if (2..=FEW_TAPS).contains(&taps) && is_same && image.shape()?.len() <= SPAN {
+        return in_one_pass();
+    }
     let side =
         |(axis, size, origin)| Window::along(Weights::Ones, size, origin, axis, image.shape()?);
     in_turn(

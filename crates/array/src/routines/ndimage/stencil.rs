@@ -1,14 +1,16 @@
 //! Launches the kernel in which each result comes of a window around its place.
 
 use crate::device::Extent;
-use crate::device::kernel::{Embedded, embedded};
+use crate::device::kernel::{Embedded, THREADS, embedded};
 use crate::engine::Snapshot;
 use crate::error::refuse;
 use crate::routines::image::{Image, SPAN, Span, for_each_axis, upload};
 use crate::scalar::Number;
 use crate::{Array, DType, Edge, Expr, Result};
 
-/// One thread goes through a whole window, and must end long before a watchdog comes.
+/// The results of one thread.
+const EACH: usize = 4;
+/// One thread goes through whole windows, and must end long before a watchdog comes.
 pub(super) const LARGEST_WINDOW: usize = 1 << 20;
 const LARGEST_MEDIAN: usize = 1 << 14;
 /// A median goes through its window up to once for each bit of a value, and mostly far less often.
@@ -42,6 +44,7 @@ struct Stencil {
     extents: [Extent; SPAN],
     sizes: [u32; SPAN],
     before: [u32; SPAN],
+    count: u32,
     edge: u32,
     action: Action,
     writes_bytes: u32,
@@ -179,15 +182,17 @@ impl Window {
             extents: span.lengths(&shape).map(Extent::new),
             sizes: span.lengths(&self.sizes).map(|size| size as u32),
             before: span.axes().map(|axis| axis.map_or(0, |axis| self.before[axis] as u32)),
+            count: shape.count() as u32,
             edge,
             action,
             writes_bytes: (out.dtype == DType::U8).into(),
         };
         let passes = if action == Action::Median { PASSES_OF_A_MEDIAN } else { 1 };
-        let cost = 100 + taps * passes * 2 * image.cost();
+        let cost = EACH * (100 + taps * passes * 2 * image.cost());
+        let threads = shape.count().div_ceil(EACH).next_multiple_of(THREADS);
         // SAFETY: the kernel takes one Stencil. The arrays are dense and of these lengths and types, and it
         // folds every place into the image.
-        unsafe { KERNELS[image.kernel()].for_each(&job, shape.count(), cost) }?;
+        unsafe { KERNELS[image.kernel()].for_each(&job, threads, cost) }?;
         if is_mask {
             return Ok(Array::of(Snapshot { dtype, ..out }));
         }
