@@ -3,7 +3,7 @@
 import gpusetup_array as cp
 import pytest
 from cases import SUM_EPSILONS, TYPES, quick_for, thorough
-from compare import agree, both, same
+from compare import agree, both, run, same
 
 STEPS = [
     *(f"last {symbol} (a + number)" for symbol in ["+", "*", "-", "/", "!="]),
@@ -34,6 +34,30 @@ def test_fused_and_single_steps_give_the_same_bits(cases, length):
         ]
         fused = take(steps, leaves, is_single=False).get()
         same(take(steps, leaves, is_single=True), fused)
+
+
+@pytest.mark.parametrize("dtype", quick_for(["int8", "float32"], ["int8", "uint64", "float32", "complex128"]))
+def test_reductions_along_a_short_axis_within_an_expression(cases, dtype):
+    for shape, axis in [((50, 3), 1), ((2, 5, 9), 0), ((6, 4, 7), 1), ((3,), 0), ((0, 3), 1)]:
+        a, b, c = (cases.array(cases.broadcast_with(shape), dtype, False) for _ in "abc")
+        whole = cases.array(shape, dtype, False)
+        for text in [
+            "abs(whole - a).max(axis, keepdims=keeps) * 2",
+            "xp.where(abs(a) > 1, whole, b).real.min(axis, keepdims=keeps) + 1",
+            "xp.where(whole.any(axis), (whole * a).sum(axis), (whole + b).prod(axis))",
+            # The first has too many inputs, and the others have parts that cannot be cut.
+            "(whole * a + b * c).sum(axis, keepdims=keeps) / 3",
+            "(whole * whole.sum(axis, keepdims=True)).sum(axis) / 3",
+            "(whole + xp.arange(shape[-1])).sum(axis) / 3",
+        ]:
+            names = {"whole": whole, "a": a, "b": b, "c": c, "shape": shape, "axis": axis}
+            agree(text, SUM_EPSILONS, 1e3, keeps=cases.pick([True, False]), **names)
+
+
+def test_a_short_reduction_may_be_assigned_to_its_own_input(cases):
+    a = cases.array((700, 3), "int32", False, "dense")
+    run("a[:, 1] = a.sum(1) * 2; a[:, 0] = a[::-1].max(1) + 1", a=a)
+    agree("a", a=a)
 
 
 def test_parts_that_are_broadcast_over_a_large_array(cases):

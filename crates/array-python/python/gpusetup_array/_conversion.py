@@ -69,8 +69,10 @@ def as_array(values: Any) -> "ndarray":
 
 
 def as_type(array: "ndarray", dtype: Any) -> "ndarray":
-    own = _native.dtype(array)
-    return array if name_of(dtype, own) == own else _native.astype(array, name_of(dtype))
+    if dtype is None:
+        return array
+    name = name_of(dtype)
+    return array if name == _native.dtype(array) else _native.astype(array, name)
 
 
 def operand(value: Any) -> Any:
@@ -90,6 +92,8 @@ def optional(value: Any) -> Any:
 
 def plain(values: Any) -> Any:
     """A few numbers that steer a routine, as Python's own, from wherever they lie."""
+    if type(values) is int or (type(values) is list and set(map(type, values)) == {int}):
+        return values
     return (download(as_array(values)) if is_on_gpu(values) else numpy.asarray(values)).tolist()
 
 

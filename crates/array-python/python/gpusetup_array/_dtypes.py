@@ -40,6 +40,8 @@ class FloatInfo(NamedTuple):
 def name_of(dtype: Any, default: str = "float64") -> str:
     if dtype is None:
         return default
+    if type(dtype) is str and dtype in BY_NAME:
+        return dtype
     dtype = numpy.dtype(dtype)
     name = _BY_DTYPE.get(dtype) or dtype.name
     if name not in BY_NAME:

@@ -218,7 +218,7 @@ class ndarray(Protocols):
             check_cast(self, dtype, casting)
         may_stay = not copy and (order != "C" or _native.is_contiguous(self))
         result = as_type(self, name_of(dtype)) if may_stay else _native.astype(self, name_of(dtype))
-        return self._of_its_kind(result._in_order(order))
+        return self._of_its_kind(result if order == "K" else result._in_order(order))
 
     def view(self, dtype: Any = None) -> "ndarray":
         """A view of the same bytes, as another type."""

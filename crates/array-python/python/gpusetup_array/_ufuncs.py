@@ -37,7 +37,9 @@ class ufunc:
     def _apply(
         self, inputs: Sequence[Any], out: Any, where: Any, dtype: Any, casting: str
     ) -> ndarray:
-        operands = [operand(value) for value in inputs]
+        operands = list(map(operand, inputs))
+        if out is None and dtype is None and where is True and casting == "same_kind":
+            return self._function(*operands, None)
         # The type of a test is that of its result, and says nothing of its inputs.
         if dtype is not None and name_of(dtype) != "bool":
             operands = [self._input(value, dtype, casting) for value in operands]

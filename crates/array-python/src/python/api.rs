@@ -1,4 +1,4 @@
-//! The part of CPython's stable ABI that the module uses, as of Python 3.6.
+//! The part of CPython's stable ABI that the module uses, as of Python 3.6.1.
 //!
 //! Its symbols are looked up when Python imports the module. Linked, they would keep a C program
 //! from loading this library.
@@ -88,7 +88,6 @@ api! {
     Py_DecRef(Py);
     PyModule_Create2(*mut ModuleDefinition, c_int) -> Py;
     PyObject_SetAttrString(Py, *const c_char, Py) -> c_int;
-    PyObject_GetAttrString(Py, *const c_char) -> Py;
     PyObject_CallObject(Py, Py) -> Py;
     PyCFunction_NewEx(*const Method, Py, Py) -> Py;
     PyType_FromSpec(*const TypeSpecification) -> Py;
@@ -96,6 +95,7 @@ api! {
     PyType_GetSlot(Py, c_int) -> Option<unsafe extern "C" fn(Py)>;
     PyType_GetFlags(Py) -> c_ulong;
     PyType_IsSubtype(Py, Py) -> c_int;
+    PySlice_Unpack(Py, *mut isize, *mut isize, *mut isize) -> c_int;
     PySequence_Tuple(Py) -> Py;
     PyTuple_New(isize) -> Py;
     PyTuple_Size(Py) -> isize;

@@ -1,6 +1,5 @@
 //! Between Python's objects and values.
 
-use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{mem, ptr, slice};
@@ -64,11 +63,6 @@ impl Reference {
         })
     }
 
-    fn attribute(&self, name: &CStr) -> Result<Self, Raised> {
-        // SAFETY: the GIL is held, the object is alive, and the call gives a new reference.
-        unsafe { self.0.own((self.0.api.PyObject_GetAttrString)(self.1, name.as_ptr())) }
-    }
-
     /// Anything that is of no other kind must be an integer.
     pub(super) fn read(&self, depth: usize) -> Result<Value, Raised> {
         let Self(gil @ Gil { api, .. }, object) = *self;
@@ -97,9 +91,12 @@ impl Reference {
                     return Err(gil.raise(&Status::Value.because("a list is nested too deeply")));
                 }
                 _ if class == api.PySlice_Type => {
-                    let parts = [c"start", c"stop", c"step"]
-                        .map(|name| self.attribute(name)?.read(depth + 1));
-                    Value::Slice(parts.into_iter().collect::<Result<_, _>>()?)
+                    let [mut start, mut end, mut step] = [0; 3];
+                    if (api.PySlice_Unpack)(object, &raw mut start, &raw mut end, &raw mut step) < 0
+                    {
+                        return Err(Raised);
+                    }
+                    Value::Slice([start, end, step].map(|part| Value::Integer(part as i128)).into())
                 }
                 flags if flags & IS_A_LIST_OR_TUPLE != 0 => {
                     Value::List(self.read_items(depth + 1)?)

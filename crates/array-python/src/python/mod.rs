@@ -155,7 +155,7 @@ fn label_with(gil: Gil, arguments: &Reference) -> Result<Reference, Raised> {
 /// Reading that number waits for the GPU.
 fn has_an_array_for_a_number(argument: &Value) -> bool {
     let is_one = |item: &Value| matches!(item, Value::Object(_)) || has_an_array_for_a_number(item);
-    matches!(argument, Value::List(items) | Value::Slice(items) if items.iter().any(is_one))
+    matches!(argument, Value::List(items) if items.iter().any(is_one))
 }
 
 /// The classes last, so the reference that an instance has to its class is not given back.

@@ -43,7 +43,11 @@ impl View {
     /// With `q` the index divided by that step, the offset is the sum of
     /// `q * (stride - inner stride * inner length)`. An axis that merely continues the one inside
     /// it has a weight of zero and drops out, so a dense array has only the first term.
-    pub(super) fn terms(&self, whole: &Shape, order: &[usize]) -> impl Iterator<Item = (usize, isize)> {
+    pub(super) fn terms(
+        &self,
+        whole: &Shape,
+        order: &[usize],
+    ) -> impl Iterator<Item = (usize, isize)> {
         let (mut step, mut continued) = (1, 0);
         order.iter().rev().filter(|&&axis| whole[axis] > 1).filter_map(move |&axis| {
             let term = (step, self.strides[axis] - continued);

@@ -4,10 +4,10 @@
 use super::bytecode::{Class, Lanes, MAX_INPUTS, Program, REGISTER_BYTES, Side, Task, Walk};
 use super::encode::{Encoded, encode};
 use super::graph::{Node, Reduction, Statistic};
-use super::summary::Summary;
 use super::indexing::View;
 use super::lower::{Code, Input, Lowered};
 use super::snapshot::Snapshot;
+use super::summary::Summary;
 use super::tailored::{Fitted, Form, Tailor};
 use super::transposition::Transposition;
 use crate::device::kernel::{Embedded, THREADS, embedded, parameter};
@@ -63,7 +63,12 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(Lowered { code, inputs }: &'a Lowered, whole: Shape, dtype: DType, output: &Snapshot) -> Self {
+    fn new(
+        Lowered { code, inputs }: &'a Lowered,
+        whole: Shape,
+        dtype: DType,
+        output: &Snapshot,
+    ) -> Self {
         let view = |input: &Input| match input {
             Input::Array(elements) => View::of(elements, &whole),
             Input::Position(shape) => View::of_positions(*shape, &whole),
@@ -138,7 +143,8 @@ impl<'a> Job<'a> {
     fn run_whole(&self) -> Result<()> {
         let Some(reduction) = self.reduction else { return self.map() };
         // An interpreter reads four narrow elements at once.
-        let is_quicker = |_: &_| self.inputs[0].element_size >= 4 || self.whole.count() <= FEW_NARROW;
+        let is_quicker =
+            |_: &_| self.inputs[0].element_size >= 4 || self.whole.count() <= FEW_NARROW;
         match self.summary().filter(is_quicker) {
             Some(summary) => self.launch_summary(summary, reduction),
             None => self.reduce(),
@@ -175,8 +181,15 @@ impl<'a> Job<'a> {
         }
         let (copy, output) = (Code::copy(self.dtype), self.output);
         Self { reduction: None, output: stored, ..self }.run()?;
-        Job { code: &copy, whole, inputs: vec![stored], reduction: Some(reduction), output, dtype: values.dtype }
-            .summarise(reduction)
+        Job {
+            code: &copy,
+            whole,
+            inputs: vec![stored],
+            reduction: Some(reduction),
+            output,
+            dtype: values.dtype,
+        }
+        .summarise(reduction)
     }
 
     #[expect(unsafe_code, reason = "launches a kernel")]

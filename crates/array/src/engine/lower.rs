@@ -7,7 +7,8 @@ use super::bytecode::{
     Class, Interpreter, MAX_CONSTANTS, MAX_INPUTS, MAX_STEPS, Operation, Widening,
 };
 use super::emit::{Source, Statement, Step, Value, emit};
-use super::graph::{Node, Recipe};
+use super::graph::{Node, Recipe, Reduction};
+use super::layer::Layer;
 use super::snapshot::Snapshot;
 use crate::DType;
 use crate::layout::Shape;
@@ -72,6 +73,8 @@ struct Lowering {
     steps: Vec<Step>,
     /// Whether a condition has been tested, and waits for its choices.
     is_choosing: bool,
+    /// The part of each input that is read, within a reduction that is unrolled.
+    layer: Option<Layer>,
     visited: Vec<(Arc<Node>, Value)>,
     /// The finished node that took the most steps, and their number.
     largest: Option<(Arc<Node>, usize)>,
@@ -96,7 +99,7 @@ impl Lowering {
         // Room for a usual expression, since growing would take a fifth of the time.
         let (steps, visited) = (Vec::with_capacity(16), Vec::with_capacity(40));
         let lowered = Lowered { code: Code::default(), inputs: Vec::with_capacity(6) };
-        Self { count, lowered, steps, is_choosing: false, visited, largest: None }
+        Self { count, lowered, steps, is_choosing: false, layer: None, visited, largest: None }
     }
 
     fn visit(&mut self, node: &Arc<Node>, level: usize) -> Result<Value, Prerequisite> {
@@ -108,9 +111,13 @@ impl Lowering {
         code.interpreter = code.interpreter.max(Interpreter::of(node.dtype));
         let value = match node.recipe() {
             Recipe::Array(elements) => {
-                Value::Input(intern(inputs, Input::Array(elements)), Widening::Same)
+                let layout = self.layer.map_or(elements.layout, |layer| layer.of(elements.layout));
+                Value::Input(
+                    intern(inputs, Input::Array(Snapshot { layout, ..elements })),
+                    Widening::Same,
+                )
             }
-            Recipe::Position => {
+            Recipe::Position if self.layer.is_none() => {
                 Value::Input(intern(inputs, Input::Position(node.shape)), Widening::Same)
             }
             Recipe::Constant(bits) => Value::Constant(intern(&mut code.constants, bits)),
@@ -120,6 +127,9 @@ impl Lowering {
             Recipe::Choose(operands) if self.is_fused(node, Operation::Select, level) => {
                 self.choose(&operands, level + 1)?
             }
+            Recipe::Reduce(reduction, operand) => self
+                .unrolled(node, reduction, &operand, level + 1)
+                .ok_or_else(|| Prerequisite(Arc::clone(node)))?,
             _ => return Err(Prerequisite(Arc::clone(node))),
         };
         if matches!(value, Value::Step(_)) {
@@ -133,6 +143,32 @@ impl Lowering {
         }
         self.visited.push((Arc::clone(node), value));
         Ok(value)
+    }
+
+    /// A reduction along a short axis, such as that of colours or coordinates, as a chain of operations
+    /// that needs no launch of its own. `None` if it is no such, or does not fit.
+    fn unrolled(
+        &mut self,
+        node: &Node,
+        reduction: Reduction,
+        operand: &Arc<Node>,
+        level: usize,
+    ) -> Option<Value> {
+        let is_repeated = node.shape.count() != self.count;
+        let layers = Layer::all(reduction, &operand.shape, &node.shape)
+            .filter(|_| self.layer.is_none() && !is_repeated)?;
+        let outside = (mem::take(&mut self.visited), self.largest.take());
+        let (class, operation) = (Class::of(node.dtype), reduction.operation);
+        let mut total = None;
+        for layer in layers {
+            (self.layer, self.visited) = (Some(layer), Vec::new());
+            let value = self.visit(operand, level).ok()?;
+            total = Some(total.map_or(value, |left| {
+                self.push(Step { class, operation, left, right: Some(value) })
+            }));
+        }
+        (self.layer, (self.visited, self.largest)) = (None, outside);
+        total
     }
 
     /// Whether `node`, which lies `level` below the root, belongs in this launch.

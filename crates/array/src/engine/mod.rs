@@ -14,6 +14,7 @@ mod evaluate;
 mod graph;
 mod indexing;
 mod job;
+mod layer;
 mod lower;
 mod sharing;
 mod snapshot;

@@ -155,7 +155,12 @@ impl Summary {
     /// # Safety
     /// The values and the room for the results must be live memory.
     #[expect(unsafe_code, reason = "launches a kernel")]
-    pub(super) unsafe fn launch(self, reduction: Reduction, class: Class, output: &View) -> Result<()> {
+    pub(super) unsafe fn launch(
+        self,
+        reduction: Reduction,
+        class: Class,
+        output: &View,
+    ) -> Result<()> {
         let Sharing { team_size, chunk_length, members_adjoin } = self.sharing();
         let (results, chunks) = (self.kept.count, self.reduced.count.div_ceil(chunk_length));
         // The last is how many numbers a state has.
@@ -163,9 +168,12 @@ impl Summary {
             Statistic::Total => (&TOTALS[class as usize], 1.0, 1),
             Statistic::Mean { divisor } => (&TOTALS[class as usize], divisor, 1),
             Statistic::Place => (&PLACES[class as usize], 1.0, 2),
-            Statistic::Variance { divisor } => (&VARIANCES[usize::from(class == Class::F64)], divisor, 3),
+            Statistic::Variance { divisor } => {
+                (&VARIANCES[usize::from(class == Class::F64)], divisor, 3)
+            }
         };
-        let room = || Snapshot::uninitialised(Shape::new(&[chunks, results, numbers])?, class.dtype());
+        let room =
+            || Snapshot::uninitialised(Shape::new(&[chunks, results, numbers])?, class.dtype());
         let states = (chunks > 1).then(room).transpose()?;
         let groups = results.div_ceil(THREADS / team_size);
         let mut job = Parameter {

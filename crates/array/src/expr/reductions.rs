@@ -255,8 +255,10 @@ impl Along {
 
     fn place_of(&self, operation: Operation) -> Expr {
         let real = self.values.node().ok().filter(|node| !node.dtype.is_complex());
-        real.and_then(|node| self.in_one_pass(ordered(node), operation, Statistic::Place, FEW_BYTES))
-            .unwrap_or_else(|| self.place_in_two_passes(operation))
+        real.and_then(|node| {
+            self.in_one_pass(ordered(node), operation, Statistic::Place, FEW_BYTES)
+        })
+        .unwrap_or_else(|| self.place_in_two_passes(operation))
     }
 
     /// One finds the extreme, and one the first place that has it. Neither stores the values.

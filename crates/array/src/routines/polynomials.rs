@@ -2,7 +2,7 @@
 
 use crate::error::refuse;
 use crate::expr::array_and_expr_methods;
-use crate::linalg::{Cutoff, lstsq};
+use crate::linalg::{Cutoff, fit};
 use crate::{Array, DType, Expr, Result};
 
 array_and_expr_methods! {
@@ -73,7 +73,7 @@ fn polyfit(x: &Expr, y: &Expr, degree: usize, weights: Option<Expr>) -> Result<A
     }
     let lengths = powers.along(0).norm();
     let lengths = lengths.equal(0).if_else(1, &lengths).eval()?;
-    let scaled = lstsq(powers / &lengths, sides, &Cutoff::Rounding)?.solution;
+    let scaled = fit(&(powers / &lengths).eval()?, &sides.viewable()?, &Cutoff::Rounding)?.solution;
     let coefficients = (scaled / lengths.expand_dims(1)?).eval()?;
     if is_vector { coefficients.reshape([-1]) } else { Ok(coefficients) }
 }

@@ -101,8 +101,11 @@ fn quantiles(
     let ranked = Ranked::of(&rows)?;
 
     let skips_nan = skips_nan && !own.is_whole();
-    let last =
-        if skips_nan { (rows.along(1).count_numbers() - 1).at_least(0) } else { (length - 1).into() };
+    let last = if skips_nan {
+        (rows.along(1).count_numbers() - 1).at_least(0)
+    } else {
+        (length - 1).into()
+    };
     let position = Array::from_slice([fractions.len(), 1], fractions)? * last;
     let at = |rank: Expr| ranked.at(rank.astype(DType::I32));
     let result: Expr = match between {

@@ -171,7 +171,9 @@ fn sort_keys(unsorted: Snapshot) -> Result<Array> {
     for part in launches() {
         let addresses = [&unsorted, &sorted[0], &sorted[1]].map(Snapshot::address);
         // SAFETY: the kernel takes these values, and three dense arrays of so many rows of this length.
-        unsafe { SORT_TILES[kind].launch(part.len(), &addresses, &[rows, length, part.start, teams]) }?;
+        unsafe {
+            SORT_TILES[kind].launch(part.len(), &addresses, &[rows, length, part.start, teams])
+        }?;
     }
     drop(unsorted);
     let mut width = TILE;

@@ -33,11 +33,13 @@ def call(
 
 def each_axis(input: ndarray, axes: Axes, given: Any, otherwise: Any) -> List[Any]:
     """One value for each axis of the image, from one for each of `axes` or a single one for all."""
+    values = plain(given)
+    if axes is None and not isinstance(values, list):
+        return [values] * input.ndim
     chosen = list(range(input.ndim)) if axes is None else plain(axes)
     chosen = chosen if isinstance(chosen, list) else [chosen]
     # This checks the axes.
     _native.flip(input, chosen)
-    values = plain(given)
     values = values if isinstance(values, list) else [values] * len(chosen)
     if len(values) != len(chosen):
         raise ValueError(f"{values} does not have one value for each of the axes {chosen}")

@@ -12,7 +12,8 @@ const BASE: u64 = 4096;
 fn job<'a>(code: &'a Code, layout: &Layout, element_size: usize, axes: Option<AxisSet>) -> Job<'a> {
     let address = BASE + (layout.offset * element_size) as u64;
     let input = View { address, element_size, strides: layout.strides };
-    let reduction = axes.map(|axes| Reduction { operation: Operation::Add, axes, statistic: Statistic::Total });
+    let reduction =
+        axes.map(|axes| Reduction { operation: Operation::Add, axes, statistic: Statistic::Total });
     Job {
         code,
         whole: layout.shape,

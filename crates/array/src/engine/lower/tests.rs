@@ -59,7 +59,8 @@ struct Model {
 
 impl Model {
     fn array(&self, dtype: DType, content: u64) -> Array {
-        let array = Array::placeholder(&[4], dtype);
+        // Too long for its sum to be unrolled.
+        let array = Array::placeholder(&[5], dtype);
         self.arrays.borrow_mut().push((array.snapshot().unwrap(), content));
         array
     }
@@ -235,6 +236,16 @@ fn a_part_that_is_broadcast_over_a_large_array_is_computed_once() {
         lower(&node, side * side).err().map(|Prerequisite(node)| node.shape.to_vec())
     };
     assert_eq!((first(1024), first(100)), (Some(vec![1024]), None));
+}
+
+#[test]
+fn a_reduction_along_a_short_axis_is_part_of_the_expression_around_it() {
+    let inputs = |length: usize| {
+        let points = Array::placeholder(&[100, length], DType::F32);
+        let distances = (points - Array::placeholder(&[length], DType::F32)).along(1).norm();
+        lower(&distances.node().unwrap(), 100).ok().map(|lowered| lowered.inputs.len())
+    };
+    assert_eq!([2, 4, 5].map(inputs), [Some(4), Some(8), None]);
 }
 
 #[test]

@@ -24,6 +24,7 @@ mod steps;
 pub use elimination::{cholesky, det, inv, matrix_power, slogdet, solve};
 pub use norms::{MatrixNorm, cond, matrix_norm};
 pub use orthogonal::{Basis, qr, triangular_factor};
+pub(crate) use pseudo::fit;
 pub use pseudo::{Cutoff, LeastSquares, lstsq, matrix_rank, pinv};
 pub use spectral::{eigh, svd, svdvals};
 

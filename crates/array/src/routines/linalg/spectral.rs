@@ -13,7 +13,7 @@ pub fn svd(a: impl Into<Expr>, basis: Basis) -> Result<[Array; 3]> {
     let a = Stack::of(a)?;
     let (scaled, scale) = a.scaled()?;
     let (tall, is_turned) = upright(scaled)?;
-    let (lengths, right) = rotated(&squared_off(&tall)?)?;
+    let Rotated { lengths, right, .. } = rotated(&squared_off(&tall)?)?;
     let (values, right) = sorted(&lengths, &right, Order::Descending)?;
     // Dividing by the lengths would give no direction for a value of zero.
     let [left, r] = factors(&tall.matmul(&right)?, Some(basis))?;
@@ -28,7 +28,7 @@ pub fn svd(a: impl Into<Expr>, basis: Basis) -> Result<[Array; 3]> {
 pub fn svdvals(a: impl Into<Expr>) -> Result<Array> {
     let a = Stack::of(a)?;
     let (scaled, scale) = a.scaled()?;
-    let (lengths, _) = rotated(&squared_off(&upright(scaled)?.0)?)?;
+    let lengths = rotated(&squared_off(&upright(scaled)?.0)?)?.lengths;
     a.restored((lengths * scale).sort(1, Order::Descending)?)
 }
 
@@ -45,7 +45,7 @@ pub fn eigh(a: impl Into<Expr>, triangle: Triangle) -> Result<[Array; 2]> {
     // With no negative eigenvalue left, the singular vectors are the eigenvectors.
     let shifted =
         place.equal(0).if_else(&scaled + scaled.along([1, 2]).keep_dims().norm(), &scaled);
-    let (_, vectors) = rotated(&shifted.eval()?)?;
+    let vectors = rotated(&shifted.eval()?)?.right;
     let values = (vectors.conj() * scaled.matmul(&vectors)?).real().along(1).sum() * scale;
     let (values, vectors) = sorted(&values.eval()?, &vectors, Order::Ascending)?;
     Ok([a.restored(values)?, a.restored(vectors)?])
@@ -63,18 +63,26 @@ fn squared_off(tall: &Array) -> Result<Array> {
     if rows == columns { Ok(tall.clone()) } else { factors(tall, None).map(|[_, r]| r) }
 }
 
-/// The singular values of square matrices, in no order, and their right vectors as columns.
-fn rotated(matrices: &Array) -> Result<(Array, Array)> {
+/// The singular values of square matrices in no order, and their vectors as columns.
+pub(super) struct Rotated {
+    pub lengths: Array,
+    /// One whose value is zero is zero itself.
+    pub left: Expr,
+    pub right: Array,
+}
+
+/// The matrices must be scaled.
+pub(super) fn rotated(matrices: &Array) -> Result<Rotated> {
     let side = matrices.shape()[2];
     let parts = [transposed(matrices)?.into(), identities(sizes(matrices), matrices.dtype())?];
     let all = Algorithm::Rotate.run(&parts, 2, side)?.vectors;
     let (columns, vectors) = (all.slice(s![.., .., ..side])?, all.slice(s![.., .., side..])?);
     // Rounding has stretched both alike.
     let stretch = vectors.along(2).norm().eval()?;
-    Ok((
-        (columns.along(2).norm() / &stretch).eval()?,
-        (transposed(&vectors)? / stretch.expand_dims(1)?).eval()?,
-    ))
+    let lengths = (columns.along(2).norm() / &stretch).eval()?;
+    let (stretch, in_a_row) = (stretch.expand_dims(1)?, lengths.expand_dims(1)?);
+    let left = in_a_row.equal(0).if_else(0, transposed(&columns)? / (in_a_row.clone() * &stretch));
+    Ok(Rotated { lengths, left, right: (transposed(&vectors)? / stretch).eval()? })
 }
 
 /// Each value keeps its column.

@@ -303,7 +303,8 @@ fn extreme(
 ) -> Result<Array> {
     let in_one_pass = || in_turn(image, [footprint.window(image, options)?], action, options);
     let Footprint::Size(sizes) = footprint else { return in_one_pass() };
-    let taps = sides(image, sizes, options)?.fold(1, |taps, (_, size, _)| size.saturating_mul(taps));
+    let taps =
+        sides(image, sizes, options)?.fold(1, |taps, (_, size, _)| size.saturating_mul(taps));
     // Between two passes, another type or a constant edge is rounded.
     let is_same = options.dtype_for(image)? == image.dtype()?
         && !matches!(options.edge.on_grid(), Edge::Constant(_));
