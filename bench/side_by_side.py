@@ -25,7 +25,7 @@ import workloads
 
 PARTS = ["first-results", "import", "programs", "additions", "steady", "wide", "drawn"]
 PEERS = ["CuPy", "PyTorch", "torch.compile"]
-WARM_UP_SECONDS, REPEATS, SAMPLES = 0.05, 30, 4099
+WARM_UP_SECONDS, REPEATS, QUEUED, SAMPLES = 0.05, 30, 20, 4099
 
 
 def seconds(xp: Any, work: Callable[[], object]) -> float:
@@ -46,6 +46,17 @@ def seconds(xp: Any, work: Callable[[], object]) -> float:
     while time.perf_counter() < warm:
         once()
     return statistics.median(once() for _ in range(REPEATS))
+
+
+def seconds_when_queued(work: workloads.Workload, seed: int) -> float:
+    """Ours, for one of many calls with no wait between them. The CPU then works beside the GPU."""
+    arrays = arrays_for(gpusetup_array, work, seed)
+
+    def several() -> None:
+        for _ in range(QUEUED):
+            gpusetup_array.evaluate(work.in_module(gpusetup_array, *arrays))
+
+    return seconds(gpusetup_array, several) / QUEUED
 
 
 def copy_rate(count: int) -> float:
@@ -176,17 +187,19 @@ def compare_wide(rate: float, seed: int) -> None:
 
 
 def compare_drawn(rate: float, seed: int, shrink: int, texts: list[str]) -> None:
-    print("\n| Ours, us | CuPy | Times CuPy's speed | Copy rate | Kernel | Expression |")
-    shares = []
+    print("\n| Ours, us | CuPy | Times CuPy's speed | Copy rate | Queued | Kernel | Expression |")
+    shares, queued = [], []
     for text in texts:
         work = workloads.drawn(text, shrink)
         times = measure(work, seed)
         shares.append(work.moved_bytes / times.ours / rate)
+        queued.append(work.moved_bytes / seconds_when_queued(work, seed) / rate)
         figures = f"{times.ours * 1e6:.0f} | {times.peers['CuPy'] * 1e6:.0f}"
-        figures += f" | {times.gain_over('CuPy'):.1f}"
+        figures += f" | {times.gain_over('CuPy'):.1f} | {shares[-1]:.0%} | {queued[-1]:.0%}"
         kernel = "interpreter" if is_interpreted(work, seed) else "tailored"
-        print(f"| {figures} | {shares[-1]:.0%} | {kernel} | {text.replace('xp.', '')} |")
-    print(f"Median: {statistics.median(shares):.0%} of the copy rate; lowest: {min(shares):.0%}")
+        print(f"| {figures} | {kernel} | {text.replace('xp.', '')} |")
+    for name, each in ("Alone", shares), ("Queued", queued):
+        print(f"{name}: median {statistics.median(each):.0%} of the copy rate, lowest {min(each):.0%}")
 
 
 def main() -> None:

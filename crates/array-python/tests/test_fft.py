@@ -14,11 +14,11 @@ SMALL = [(1,), (2,), (100,), (3, 64), (0, 2, 8), (5, 1), (1, 9), (2, 15, 12)]
 
 def compare(name, a, options=""):
     text, dtype = f"xp.fft.{name}(a, {options})", a.theirs.dtype
-    # In f64, NumPy's own transform of a constant can be 15 epsilons off.
-    exact = in_numpy(text, a=a.theirs.astype(np.result_type(dtype, np.longdouble)))
+    exact = in_numpy(text, a=a.theirs.astype(np.result_type(dtype, "float64")))
     # NumPy's irfft alone makes narrow floats of narrow integers and of f16.
-    real = "float32" if dtype in ("float16", "float32", "complex64") else "float64"
-    expected = exact.astype(np.result_type(real, 1j) if exact.dtype.kind == "c" else real)
+    is_narrow = dtype in ("float16", "float32", "complex64")
+    narrow = "complex64" if exact.dtype.kind == "c" else "float32"
+    expected = exact.astype(narrow) if is_narrow else exact
     gives(text, expected, FFT_EPSILONS, abs(exact).max(initial=0), a=a)
 
 
@@ -73,7 +73,8 @@ def test_three_passes(cases):
 @pytest.mark.huge
 def test_every_length_up_to_8192(cases):
     for length in range(1, 8193):
-        a = cases.array((2, length), cases.pick(["float32", "float64"]), special=False)
+        # Not a constant, whose transform in NumPy can be 15 epsilons off.
+        a = cases.writable((2, length), cases.pick(["float32", "float64"]), special=False)
         compare(cases.pick(["fft", "ifft", "rfft"]), a)
         compare("irfft", a, f"n={length}")
 

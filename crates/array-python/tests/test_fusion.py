@@ -60,6 +60,14 @@ def test_a_short_reduction_may_be_assigned_to_its_own_input(cases):
     agree("a", a=a)
 
 
+@pytest.mark.parametrize("dtype", quick_for(["uint8"], ["uint8", "float32", "complex64"]))
+def test_large_inputs_that_are_transposed(cases, dtype):
+    a, b = (cases.array((1030, 1030), dtype, False, "dense") for _ in "ab")
+    agree("a - b.T, a.T[::-1] + b.T", a=a, b=b)
+    run("a += a.T", a=a)
+    agree("a", a=a)
+
+
 def test_parts_that_are_broadcast_over_a_large_array(cases):
     shapes = {"a": (1030, 1028), "row": (1028,), "column": (1030, 1)}
     arrays = {name: cases.array(shape, "float32", layout="dense") for name, shape in shapes.items()}

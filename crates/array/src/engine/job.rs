@@ -198,15 +198,24 @@ impl<'a> Job<'a> {
         unsafe { summary.launch(reduction, Class::of(self.dtype), &self.output) }
     }
 
-    #[expect(unsafe_code, reason = "launches a kernel")]
+    #[expect(unsafe_code, reason = "launches kernels")]
     fn map(&self) -> Result<()> {
+        let whole = &self.whole;
         if self.code.is_copy()
-            && let Some(copy) = Transposition::of(&self.whole, &self.inputs[0], &self.output)
+            && let Some(copy) = Transposition::of(whole, &self.inputs[0], &self.output)
         {
             // SAFETY: every view of a job describes live memory.
             return unsafe { copy.launch() };
         }
-        self.launch(|lanes| self.task(lanes, &self.plan(lanes), &self.whole, self.output))
+        for (number, input) in self.inputs.iter().enumerate() {
+            // SAFETY: as above.
+            if let Some(upright) = unsafe { Transposition::ahead_of_a_pass(whole, input) }? {
+                let mut inputs = self.inputs.clone();
+                inputs[number] = View::of(&upright, whole);
+                return Job { inputs, ..*self }.map();
+            }
+        }
+        self.launch(|lanes| self.task(lanes, &self.plan(lanes), whole, self.output))
     }
 
     /// Every kernel has the interpreter's lanes for this, and so its plan.

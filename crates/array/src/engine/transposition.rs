@@ -1,15 +1,21 @@
 //! Copies a transposed array tile by tile. An interpreter would read a sector of memory for each element.
 
+use std::ops::RangeInclusive;
+
 use super::indexing::View;
+use super::snapshot::Snapshot;
 use crate::device::Extent;
 use crate::device::kernel::{Embedded, THREADS, WARP, embedded, parameter};
 use crate::device::watchdog::BYTE;
-use crate::layout::Shape;
-use crate::{Gpu, Result};
+use crate::layout::{Layout, Shape};
+use crate::{DType, Gpu, Result};
 
 const SIDE: usize = WARP;
 /// A smaller array stays in the cache, and is not worth loading a module for.
 const FEWEST_ELEMENTS: usize = 1 << 14;
+/// So many of an expression's input take longer to read as they lie than to copy first. More would take
+/// too much room.
+const WORTH_A_COPY: RangeInclusive<usize> = 1 << 20..=1 << 26;
 
 /// For elements of 1, 2, 4 and 8 bytes. Those of 16 fill half a sector anyway.
 static KERNELS: [Embedded; 4] = [
@@ -78,6 +84,29 @@ impl Transposition {
             first_block: 0,
         };
         Some(Self { parameter, element_size, blocks: tiles[0] * tiles[1] * stack.length as usize })
+    }
+
+    /// A dense copy of an expression's input, if that is large and transposed.
+    ///
+    /// # Safety
+    /// The view must describe live memory.
+    #[expect(unsafe_code, reason = "launches a kernel")]
+    pub(super) unsafe fn ahead_of_a_pass(whole: &Shape, input: &View) -> Result<Option<Snapshot>> {
+        let is_broadcast =
+            || (0..whole.len()).any(|axis| whole[axis] > 1 && input.strides[axis] == 0);
+        if !WORTH_A_COPY.contains(&whole.count()) || is_broadcast() {
+            return Ok(None);
+        }
+        let bits = [DType::U8, DType::U16, DType::U32, DType::U64];
+        let dtype = bits.into_iter().find(|dtype| dtype.size() == input.element_size);
+        let dense = View { strides: Layout::dense(*whole).strides, ..*input };
+        let Some((dtype, mut copy)) = dtype.zip(Self::of(whole, input, &dense)) else {
+            return Ok(None);
+        };
+        let upright = Snapshot::uninitialised(*whole, dtype)?;
+        copy.parameter.to = upright.address();
+        // SAFETY: the target is new and dense, and the caller vouches for the source.
+        unsafe { copy.launch() }.map(|()| Some(upright))
     }
 
     /// # Safety

@@ -183,7 +183,7 @@ fn matmul(left: &Expr, right: &Expr) -> Result<Array> {
     };
 
     let as_stack = |values: &Expr, own_stack: Shape, matrix: [usize; 2]| {
-        let values = values.readable()?.reshape([&own_stack[..], &matrix].concat())?;
+        let values = values.viewable()?.reshape([&own_stack[..], &matrix].concat())?;
         let stacked = |count| [count, matrix[0], matrix[1]];
         if own_stack.count() == 1 {
             return values.reshape(stacked(1));

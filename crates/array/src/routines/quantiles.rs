@@ -101,22 +101,26 @@ fn quantiles(
     let ranked = Ranked::of(&rows)?;
 
     let skips_nan = skips_nan && !own.is_whole();
-    let last = if skips_nan {
-        (rows.along(1).count_numbers() - 1).at_least(0)
-    } else {
-        (length - 1).into()
+    let position = match fractions {
+        [fraction] if !skips_nan => Position::Known(fraction * (length - 1) as f64),
+        _ => {
+            let last = if skips_nan {
+                (rows.along(1).count_numbers() - 1).at_least(0)
+            } else {
+                (length - 1).into()
+            };
+            Position::OnGpu(Array::from_slice([fractions.len(), 1], fractions)? * last)
+        }
     };
-    let position = Array::from_slice([fractions.len(), 1], fractions)? * last;
-    let at = |rank: Expr| ranked.at(rank.astype(DType::I32));
+    let [below, above, nearest] = position.ranks();
     let result: Expr = match between {
-        Between::Lower => at(position.floor())?,
-        Between::Higher => at(position.ceil())?,
-        Between::Nearest => at(position.round())?,
+        Between::Lower => ranked.at(below)?,
+        Between::Higher => ranked.at(above)?,
+        Between::Nearest => ranked.at(nearest)?,
         Between::Linear | Between::Midpoint => {
             let work = dtype.without_half();
-            let (low, high) =
-                (at(position.floor())?.astype(work), at(position.ceil())?.astype(work));
-            let (share, step) = ((&position - position.floor()).astype(work), &high - &low);
+            let (low, high) = (ranked.at(below)?.astype(work), ranked.at(above)?.astype(work));
+            let (share, step) = (position.fraction().astype(work), &high - &low);
             // As in NumPy, it goes from the nearer one.
             let linear =
                 share.less(0.5).if_else(&low + &step * &share, &high - step * (1 - &share));
@@ -130,6 +134,33 @@ fn quantiles(
             sorted.slice(s![-1..])?.is_nan().if_else(f64::NAN, result).eval()
         }
         _ => result.eval(),
+    }
+}
+
+/// Where quantiles fall among the ranks. One that is known takes no launch.
+enum Position {
+    Known(f64),
+    OnGpu(Expr),
+}
+
+impl Position {
+    /// The ranks below it, above it and nearest to it.
+    fn ranks(&self) -> [Expr; 3] {
+        match self {
+            Self::Known(it) => {
+                [it.floor(), it.ceil(), it.round_ties_even()].map(|rank| (rank as i64).into())
+            }
+            Self::OnGpu(it) => {
+                [it.floor(), it.ceil(), it.round()].map(|rank| rank.astype(DType::I32))
+            }
+        }
+    }
+
+    fn fraction(&self) -> Expr {
+        match self {
+            Self::Known(it) => it.fract().into(),
+            Self::OnGpu(it) => it - it.floor(),
+        }
     }
 }
 
@@ -151,9 +182,12 @@ impl Ranked {
     }
 
     fn at(&self, ranks: Expr) -> Result<Expr> {
-        Ok(match self {
-            Self::Sorted(sorted) => sorted.take_sound(ranks, 0)?.into(),
-            Self::Counted(counts) => counts.search_sorted(ranks, Side::Right)?.astype(DType::U8),
+        Ok(match (self, ranks.plain_integer()) {
+            (Self::Sorted(sorted), Some(rank)) => sorted.slice_axis(0, rank as isize)?.into(),
+            (Self::Sorted(sorted), None) => sorted.take_sound(ranks, 0)?.into(),
+            (Self::Counted(counts), _) => {
+                counts.search_sorted(ranks, Side::Right)?.astype(DType::U8)
+            }
         })
     }
 }
