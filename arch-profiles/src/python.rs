@@ -28,9 +28,9 @@ impl<T: Ord> Span<T> {
     }
 }
 
-impl<T: fmt::Display> fmt::Display for Span<T> {
+impl<T: fmt::Display + PartialEq> fmt::Display for Span<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} to {}", self.0, self.1)
+        if self.0 == self.1 { self.0.fmt(f) } else { write!(f, "{} to {}", self.0, self.1) }
     }
 }
 

@@ -136,7 +136,7 @@ mod tests {
 
     #[test]
     fn the_manual_lists_exactly_the_ids() {
-        let manual = include_str!("../../docs/doctor.md").lines();
+        let manual = include_str!("../../docs/findings.md").lines();
         let mut listed: Vec<_> = manual
             .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
             .filter(|id| id.contains('.'))

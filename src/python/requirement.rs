@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use gpusetup_profiles::Version;
-use pep440_rs::{Operator, VersionSpecifiers, release_specifiers_to_ranges};
+use pep440_rs::{Operator, VersionSpecifier, VersionSpecifiers, release_specifiers_to_ranges};
 use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, MarkerTree, VersionOrUrl};
 use regex::bytes::Regex;
 
@@ -111,17 +111,24 @@ impl Requirement {
 
     /// Both at once; `None` if no version would do.
     pub(crate) fn and(&self, other: &Self) -> Option<Self> {
-        let versions = |need: &Self| release_specifiers_to_ranges(need.limits.clone());
-        let both = other.limits.iter().fold(self.clone(), |so_far, limit| {
-            let comma = if so_far.limits.is_empty() { "" } else { "," };
-            let narrower = Self {
-                limits: so_far.limits.iter().chain([limit]).cloned().collect(),
-                text: format!("{so_far}{comma}{limit}"),
-                ..self.clone()
-            };
-            if versions(&narrower) == versions(&so_far) { so_far } else { narrower }
-        });
-        Some(both).filter(Self::can_be_met)
+        let versions = |limits: &[VersionSpecifier]| {
+            release_specifiers_to_ranges(limits.iter().cloned().collect())
+        };
+        let mut limits: Vec<_> = self.limits.iter().chain(other.limits.iter()).cloned().collect();
+        let both = versions(&limits);
+        if both == versions(&self.limits) {
+            return Some(self.clone()).filter(Self::can_be_met);
+        }
+        // A limit that the others imply is left out, since people read the result.
+        for place in (0..limits.len()).rev() {
+            if versions(&[&limits[..place], &limits[place + 1..]].concat()) == both {
+                limits.remove(place);
+            }
+        }
+        let name = self.text.split(['<', '>', '=', '!', '~']).next().unwrap_or_default();
+        let text = limits.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+        let (limits, text) = (limits.into_iter().collect(), format!("{name}{text}"));
+        Some(Self { limits, text, ..self.clone() }).filter(Self::can_be_met)
     }
 
     pub(crate) fn admits(&self, version: &str) -> bool {
@@ -189,6 +196,18 @@ mod tests {
         }
         let core = Requirement::parse("cuda_core[extra]").unwrap();
         assert!(core.name == "cuda-core" && core.admits("0.1"));
+    }
+
+    #[test]
+    fn joint_limits_leave_out_what_the_others_imply() {
+        let joint = |texts: &[&str]| {
+            let mut all = texts.iter().map(|text| Requirement::parse(text).unwrap());
+            let first = all.next().unwrap();
+            all.try_fold(first, |so_far, next| so_far.and(&next)).map(|joint| joint.to_string())
+        };
+        let numpy = joint(&["numpy<2.5", "numpy>=1.13", "numpy>=1.22,<3", "numpy>=2.0"]);
+        assert_eq!(numpy.as_deref(), Some("numpy<2.5,>=2.0"));
+        assert_eq!(joint(&["numpy<2", "numpy>=2.0"]), None);
     }
 
     #[test]

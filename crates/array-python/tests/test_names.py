@@ -82,3 +82,18 @@ def test_the_table_of_names_is_current():
     if not was_current:
         PAGE.write_text(text)
     assert was_current, f"{PAGE} was out of date, and has been written again; commit it"
+
+
+def test_every_public_name_has_a_docstring():
+    """mypy sees to the type hints."""
+    owners = [cp, cp.linalg, cp.fft, cp.random, cp.ndimage, cp.signal, cp.vision, cp.cuda]
+    owners += [cp.cuda.runtime, cp.lib.stride_tricks]
+    found = [(owner, name) for owner in owners for name in routines(owner)]
+    classes = [getattr(*it) for it in found if isinstance(getattr(*it), type)]
+    found += [(it, name) for it in classes for name in vars(it) if not name.startswith("_")]
+    lacking = [
+        f"{owner.__name__}.{name}"
+        for owner, name in found
+        if (callable(it := getattr(owner, name)) or isinstance(it, property)) and not it.__doc__
+    ]
+    assert len(found) > 400 and lacking == []

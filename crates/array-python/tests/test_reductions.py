@@ -113,6 +113,12 @@ def test_a_variance_keeps_its_digits_far_from_zero(cases, first):
     gives("a.var()", wide(values).var().astype("float32"), SUM_EPSILONS, a=uploaded(values))
 
 
+@pytest.mark.parametrize("length", [3, 50])
+def test_a_sum_of_negative_zeros_is_positive(length):
+    a = uploaded(np.full((2, length), -0.0))
+    agree("[1 / x for x in (a.sum(1), a.mean(1), a.sum(), (a * 1).sum(1))], 1 / a.sum(1)", a=a)
+
+
 def test_a_variance_that_overflows_is_infinite():
     a = uploaded([3e38, -3e38] * 50, "float32")
     gives("a.var(), a[:2].var(), (a / 1e10).var()", [np.float32("inf")] * 3, a=a)

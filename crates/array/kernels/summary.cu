@@ -69,14 +69,14 @@ INLINE void read(Batch<i32>& batch, const Parameter& job, u32 start) {
     else batch.read_as<i32>(job, start);
 }
 
-#define TOTAL(Name, join)                                                                       \
+#define TOTAL(Name, join, last)                                                                 \
     template <class T> struct Name {                                                            \
         T value;                                                                                \
         static INLINE Name of(const Batch<T>& batch, const T*) {                                \
             return {joined(batch, [](T a, T b) { return join(a, b); })};                        \
         }                                                                                       \
         INLINE Name merged(Name other) const { return {join(value, other.value)}; }             \
-        INLINE T result(const Parameter& job) const { return job.divided(value); }              \
+        INLINE T result(const Parameter& job) const { return job.divided(last); }               \
     };
 
 template <class T, class Join> INLINE T joined(const Batch<T>& batch, Join join) {
@@ -85,10 +85,11 @@ template <class T, class Join> INLINE T joined(const Batch<T>& batch, Join join)
     return total;
 }
 
-TOTAL(Sum, add)
-TOTAL(Product, multiply)
-TOTAL(Smallest, minimum)
-TOTAL(Largest, maximum)
+// As in NumPy, a sum of negative zeros is positive.
+TOTAL(Sum, add, add(value, T{}))
+TOTAL(Product, multiply, value)
+TOTAL(Smallest, minimum, value)
+TOTAL(Largest, maximum, value)
 
 // The first of the extreme values, or the first NaN.
 template <class T, bool IS_LARGEST> struct Place {

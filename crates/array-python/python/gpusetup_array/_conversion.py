@@ -69,6 +69,7 @@ def as_array(values: Any) -> "ndarray":
 
 
 def as_type(array: "ndarray", dtype: Any) -> "ndarray":
+    """The array itself if it has that type, or if `dtype` is None."""
     if dtype is None:
         return array
     name = name_of(dtype)

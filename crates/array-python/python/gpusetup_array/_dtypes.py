@@ -27,6 +27,8 @@ PLAIN_NUMBERS = frozenset([bool, int, float, complex])
 
 
 class FloatInfo(NamedTuple):
+    """The size and the limits of a type of floats."""
+
     bits: int
     eps: float
     max: float
@@ -38,6 +40,7 @@ class FloatInfo(NamedTuple):
 
 
 def name_of(dtype: Any, default: str = "float64") -> str:
+    """NumPy's name for a type, which must be one that the GPU holds."""
     if dtype is None:
         return default
     if type(dtype) is str and dtype in BY_NAME:

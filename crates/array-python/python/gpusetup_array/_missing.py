@@ -22,6 +22,7 @@ _ADVICE = {
 
 
 def lacking(owner: str, name: str) -> NoReturn:
+    """Raises the error for a name that the package does not have."""
     peer = "SciPy" if owner in ("ndimage.", "signal.") else "NumPy"
     advice = _ADVICE.get(name, f"nothing falls back to the CPU, so use .get() and {peer} for that")
     raise AttributeError(f"gpusetup_array does not have {owner}{name}; {advice}")

@@ -8,6 +8,8 @@ from ._ndarray import check_sort, lengths, ndarray
 
 
 class UniqueAllResult(NamedTuple):
+    """The distinct values, where each is first, which each element is, and their counts."""
+
     values: ndarray
     indices: ndarray
     inverse_indices: ndarray
@@ -15,11 +17,15 @@ class UniqueAllResult(NamedTuple):
 
 
 class UniqueCountsResult(NamedTuple):
+    """The distinct values, and how many elements have each."""
+
     values: ndarray
     counts: ndarray
 
 
 class UniqueInverseResult(NamedTuple):
+    """The distinct values, and the index among them of each element."""
+
     values: ndarray
     inverse_indices: ndarray
 

@@ -25,21 +25,29 @@ _UNSET: Any = object()
 
 
 class EighResult(NamedTuple):
+    """The eigenvalues in rising order, and the eigenvectors as columns."""
+
     eigenvalues: ndarray
     eigenvectors: ndarray
 
 
 class QRResult(NamedTuple):
+    """Orthonormal columns and an upper triangle, whose product is the matrix."""
+
     Q: ndarray
     R: ndarray
 
 
 class SlogdetResult(NamedTuple):
+    """The sign of a determinant, and the logarithm of its magnitude."""
+
     sign: ndarray
     logabsdet: ndarray
 
 
 class SVDResult(NamedTuple):
+    """The factors for which `U * S @ Vh` is the matrix."""
+
     U: ndarray
     S: ndarray
     Vh: ndarray

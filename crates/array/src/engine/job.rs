@@ -207,7 +207,8 @@ impl<'a> Job<'a> {
             // SAFETY: every view of a job describes live memory.
             return unsafe { copy.launch() };
         }
-        for (number, input) in self.inputs.iter().enumerate() {
+        let writes_rows = self.output.strides[whole.len().saturating_sub(1)].abs() == 1;
+        for (number, input) in self.inputs.iter().enumerate().filter(|_| writes_rows) {
             // SAFETY: as above.
             if let Some(upright) = unsafe { Transposition::ahead_of_a_pass(whole, input) }? {
                 let mut inputs = self.inputs.clone();

@@ -146,7 +146,7 @@ impl Lowering {
     }
 
     /// A reduction along a short axis, such as that of colours or coordinates, as a chain of operations
-    /// that needs no launch of its own. `None` if it is no such, or does not fit.
+    /// that needs no launch of its own. `None` if it is no such or does not fit, which ends this lowering.
     fn unrolled(
         &mut self,
         node: &Node,
@@ -159,7 +159,10 @@ impl Lowering {
             .filter(|_| self.layer.is_none() && !is_repeated)?;
         let outside = (mem::take(&mut self.visited), self.largest.take());
         let (class, operation) = (Class::of(node.dtype), reduction.operation);
-        let mut total = None;
+        // As in NumPy, a sum of negative zeros is positive.
+        let starts_at_zero = operation == Operation::Add && !node.dtype.is_whole();
+        let constants = &mut self.lowered.code.constants;
+        let mut total = starts_at_zero.then(|| Value::Constant(intern(constants, Bits::default())));
         for layer in layers {
             (self.layer, self.visited) = (Some(layer), Vec::new());
             let value = self.visit(operand, level).ok()?;
@@ -265,7 +268,7 @@ impl Lowering {
             && self.lowered.code.constants.len() <= MAX_CONSTANTS
     }
 
-    /// One step alone always fits, so some earlier step has finished and `current` is never used.
+    /// Only a reduction that is unrolled can be too large before any of its operands has finished.
     fn split(&mut self, current: &Arc<Node>) -> Prerequisite {
         Prerequisite(self.largest.take().map_or_else(|| Arc::clone(current), |(node, _)| node))
     }

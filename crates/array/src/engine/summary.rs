@@ -1,7 +1,7 @@
 //! Reduces values that lie in memory. The threads of a block work together, as an interpreter's cannot, so
 //! that this mostly takes one launch or two, and it finds a place or a variance in one pass.
 
-use super::bytecode::{Class, Side, Term};
+use super::bytecode::{Class, Operation, Side, Term};
 use super::graph::{Node, Recipe, Reduction, Statistic};
 use super::indexing::View;
 use super::snapshot::Snapshot;
@@ -161,6 +161,8 @@ impl Summary {
         class: Class,
         output: &View,
     ) -> Result<()> {
+        let is_extreme = matches!(reduction.operation, Operation::Minimum | Operation::Maximum);
+        debug_assert!(is_extreme || class != Class::I32, "integers are summed in 64 bits");
         let Sharing { team_size, chunk_length, members_adjoin } = self.sharing();
         let (results, chunks) = (self.kept.count, self.reduced.count.div_ceil(chunk_length));
         // The last is how many numbers a state has.

@@ -1,7 +1,5 @@
 //! Copies a transposed array tile by tile. An interpreter would read a sector of memory for each element.
 
-use std::ops::RangeInclusive;
-
 use super::indexing::View;
 use super::snapshot::Snapshot;
 use crate::device::Extent;
@@ -13,9 +11,10 @@ use crate::{DType, Gpu, Result};
 const SIDE: usize = WARP;
 /// A smaller array stays in the cache, and is not worth loading a module for.
 const FEWEST_ELEMENTS: usize = 1 << 14;
-/// So many of an expression's input take longer to read as they lie than to copy first. More would take
-/// too much room.
-const WORTH_A_COPY: RangeInclusive<usize> = 1 << 20..=1 << 26;
+/// So many elements of an expression's input take longer to read as they lie than to copy first.
+const WORTH_A_COPY: usize = 1 << 20;
+/// Such a copy takes at most this fraction of the GPU's memory, since each input may have one.
+const MEMORY_SHARE: usize = 128;
 
 /// For elements of 1, 2, 4 and 8 bytes. Those of 16 fill half a sector anyway.
 static KERNELS: [Embedded; 4] = [
@@ -94,7 +93,8 @@ impl Transposition {
     pub(super) unsafe fn ahead_of_a_pass(whole: &Shape, input: &View) -> Result<Option<Snapshot>> {
         let is_broadcast =
             || (0..whole.len()).any(|axis| whole[axis] > 1 && input.strides[axis] == 0);
-        if !WORTH_A_COPY.contains(&whole.count()) || is_broadcast() {
+        let most = Gpu::get()?.total_memory() / MEMORY_SHARE / input.element_size.max(1);
+        if !(WORTH_A_COPY..=most).contains(&whole.count()) || is_broadcast() {
             return Ok(None);
         }
         let bits = [DType::U8, DType::U16, DType::U32, DType::U64];

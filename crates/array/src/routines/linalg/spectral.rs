@@ -66,7 +66,7 @@ fn squared_off(tall: &Array) -> Result<Array> {
 /// The singular values of square matrices in no order, and their vectors as columns.
 pub(super) struct Rotated {
     pub lengths: Array,
-    /// One whose value is zero is zero itself.
+    /// One whose value is zero is zero itself, and one whose value is far below rounding points anywhere.
     pub left: Expr,
     pub right: Array,
 }

@@ -41,7 +41,7 @@ impl Gaussian {
         if radius >= LARGEST_WINDOW / 2 || order > 32 {
             refuse!(
                 Value,
-                "a Gaussian has a radius below 2^19 and an order up to 32, unlike {self:?}"
+                "a Gaussian has a radius below 2^17 and an order up to 32, unlike {self:?}"
             );
         }
         let places = || (0..=2 * radius).map(|n| (radius as f64 - n as f64) / sigma);

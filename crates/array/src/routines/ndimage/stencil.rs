@@ -11,8 +11,8 @@ use crate::{Array, DType, Edge, Expr, Result};
 /// The results of one thread.
 const EACH: usize = 4;
 /// One thread goes through whole windows, and must end long before a watchdog comes.
-pub(super) const LARGEST_WINDOW: usize = 1 << 20;
-const LARGEST_MEDIAN: usize = 1 << 14;
+pub(super) const LARGEST_WINDOW: usize = 1 << 18;
+const LARGEST_MEDIAN: usize = 1 << 12;
 /// A median goes through its window up to once for each bit of a value, and mostly far less often.
 const PASSES_OF_A_MEDIAN: usize = 32;
 
@@ -86,7 +86,7 @@ impl Window {
         if sizes.len() != image.len() || !(1..=LARGEST_WINDOW).contains(&count) {
             refuse!(
                 Shape,
-                "a window for the shape {image:?} has as many axes and 1 to 2^20 elements, unlike {sizes:?}"
+                "a window for the shape {image:?} has as many axes and 1 to 2^18 elements, unlike {sizes:?}"
             );
         }
         let origin = for_each_axis("origin", if origin.is_empty() { &[0] } else { origin }, image)?;
@@ -150,7 +150,7 @@ impl Window {
         let span = Span::covering(&shape, |axis| self.sizes[axis] > 1)?;
         let taps = self.sizes.iter().product::<usize>();
         if action == Action::Median && taps > LARGEST_MEDIAN {
-            refuse!(Shape, "a median's window has at most 2^14 elements, unlike {:?}", self.sizes);
+            refuse!(Shape, "a median's window has at most 2^12 elements, unlike {:?}", self.sizes);
         }
         let summed = if matches!(action, Action::Sum | Action::SumOfAll) { taps } else { 1 };
         let image = Image::of(values, needs_f64(dtype, summed))?;
