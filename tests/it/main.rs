@@ -21,6 +21,7 @@ mod inspect_gate;
 mod install_plan;
 mod library_table;
 mod logs;
+mod manual;
 mod packages;
 mod pip;
 mod real;

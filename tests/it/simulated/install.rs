@@ -1,16 +1,13 @@
 //! `gpusetup install array` with real Pythons and their own pips. `cargo xtask test simulated` runs these.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use tempfile::TempDir;
-
+use super::Simulated;
 use super::array::{NANO_PACKAGE, nano, xavier};
-use super::{Simulated, XAVIER_BUILD, host_library};
-use crate::support::nvidia::{listed_code, toolchain};
-use crate::support::python::{contents, site_of};
-use crate::support::{FOR_THIS_MACHINE, GPUSETUP, Ran, run, write};
+use super::user::User;
+use crate::support::nvidia::listed_code;
+use crate::support::python::contents;
+use crate::support::{FOR_THIS_MACHINE, run, write};
 
 const SMOKE: &str = "
 import gpusetup_array as cp
@@ -24,76 +21,8 @@ source = 'extern "C" __global__ void scale(float* x, float by) { x[threadIdx.x] 
 cp.RawKernel(source, "scale")((1,), (4,), (x, 2.5))
 print(x.get().tolist())"#;
 
-/// A board with gpusetup and a virtual environment.
-struct User {
-    board: Simulated,
-    home: TempDir,
-}
-
-impl User {
-    fn new(board: Simulated, python: &str, packages: &[&str]) -> Self {
-        // It has fetched the compiler, and the Xavier's kernels are in the cache.
-        assert!(XAVIER_BUILD.0.exists());
-        let user = Self { board, home: tempfile::tempdir().unwrap() };
-        let base = toolchain(&format!("python-{python}/bin/python"));
-        run(Command::new(base).args(["-m", "venv"]).arg(user.path("my env"))).exits(0);
-        if !packages.is_empty() {
-            let install = ["-m", "pip", "install", "--no-compile", "--only-binary=:all:"];
-            run(Command::new(user.python()).args(install).args(packages)).exits(0);
-        }
-        run(Command::new("install").args(["-D", GPUSETUP]).arg(user.path("bin/gpusetup"))).exits(0);
-        user
-    }
-
-    /// As from a release package with kernels for a Xavier, on a machine with no Rust.
-    fn with_release(mut self) -> Self {
-        let mut job = xavier().command(GPUSETUP);
-        job.args(["internal", "wheel"]).arg(host_library()).arg("--out");
-        run(job.arg(self.path("share/gpusetup"))).exits(0);
-        self.board = self.board.with("PATH", "/usr/bin:/bin").with("CARGO_HOME", "/nowhere");
-        self
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.home.path().join(name)
-    }
-
-    fn python(&self) -> PathBuf {
-        self.path("my env/bin/python")
-    }
-
-    fn installed(&self, name: &str) -> PathBuf {
-        site_of(&self.path("my env")).join(name)
-    }
-
-    fn command(&self, program: &Path) -> Command {
-        let mut command = self.board.command(program);
-        command.env("GPUSETUP_ARRAY_CACHE", self.path("kernel cache")).current_dir(&self.home);
-        command
-    }
-
-    fn gpusetup(&self, line: &str) -> Command {
-        let mut command = self.command(&self.path("bin/gpusetup"));
-        command.args(line.split(' '));
-        command
-    }
-
-    fn for_python(&self, line: &str) -> Ran {
-        run(self.gpusetup(line).arg("--python").arg(self.python()))
-    }
-
-    /// The board's root file system does not have the environment, so only its driver names the GPU.
-    fn doctor(&self) -> Ran {
-        run(self.gpusetup("doctor --python").arg(self.python()).env_remove("GPUSETUP_TEST_ROOT"))
-    }
-
-    fn script(&self, text: &str) -> Ran {
-        run(self.command(&self.python()).args(["-c", text]))
-    }
-
-    fn passes_the_smoke_test(&self) {
-        self.script(SMOKE).exits(0).says("[5.0, 11.0, 19.0] 5.0");
-    }
+fn passes_the_smoke_test(user: &User) {
+    user.script(SMOKE).exits(0).says("[5.0, 11.0, 19.0] 5.0");
 }
 
 #[test]
@@ -106,7 +35,7 @@ fn python_3_6_with_pip_9_and_numpy_1_13_takes_the_packaged_wheel_with_no_index()
     assert_eq!(report["outcome"], "installed");
     assert_eq!(report["verification"]["passed"], true);
     assert_eq!(report["verification"]["compiled_kernels"], 0);
-    user.passes_the_smoke_test();
+    passes_the_smoke_test(&user);
     for kept in ["pip-9.0.1.dist-info", "numpy-1.13.3.dist-info"] {
         assert!(user.installed(kept).exists(), "{kept}");
     }
@@ -142,7 +71,7 @@ fn python_3_8_on_a_nano_gets_the_packaged_library_with_kernels_of_its_own() {
         .says("The packaged kernels do not load on this sm_53")
         .says("minutes on a small board")
         .says("Passed: ");
-    user.passes_the_smoke_test();
+    passes_the_smoke_test(&user);
     let module = user.installed("gpusetup_array/kernels/fill.fatbin");
     assert_eq!(listed_code(&module), ["sm_53.cubin"]);
 
@@ -165,7 +94,7 @@ fn on_python_3_12_a_copy_from_other_source_is_replaced_and_a_kernel_is_warmed() 
     write(&user.installed(&info).join("SOURCE_HASH"), "other");
     user.for_python("install array --no-verify").exits(0).says("This replaces gpusetup-array");
     user.for_python("verify").exits(0).says("Passed: ");
-    user.passes_the_smoke_test();
+    passes_the_smoke_test(&user);
 
     let without_compiler = || {
         let mut python = user.command(&user.python());
@@ -191,5 +120,5 @@ fn with_no_release_package_cargo_builds_the_library() {
     user.for_python("install array --offline --no-verify")
         .exits(0)
         .says("Building gpusetup-array-python");
-    user.passes_the_smoke_test();
+    passes_the_smoke_test(&user);
 }

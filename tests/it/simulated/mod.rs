@@ -4,6 +4,8 @@
 mod array;
 mod boards;
 mod install;
+mod manual;
+mod user;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};

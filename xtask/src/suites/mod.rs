@@ -81,7 +81,7 @@ fn plain(sh: &Shell, module: &str, filters: &Filters) -> Result<()> {
 
 fn simulated(sh: &Shell, filters: &Filters) -> Result<()> {
     let tests = Selection::new(sh, "simulated", filters, &[])?;
-    if !tests.within("simulated::install").is_empty() {
+    if ["simulated::install", "simulated::manual"].iter().any(|it| !tests.within(it).is_empty()) {
         for version in ["3.6", "3.8", "3.12"] {
             conda::python(sh, version)?;
         }
