@@ -23,9 +23,8 @@ fn anchor(heading: &str) -> String {
 fn leads_somewhere(page: &Path, link: &str) -> bool {
     let (file, heading) = link.split_once('#').unwrap_or((link, ""));
     let target = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
-    let has_heading = |text: String| {
-        text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
-    };
+    let has_heading =
+        |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == heading);
     target.exists() && (heading.is_empty() || fs::read_to_string(target).is_ok_and(has_heading))
 }
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import gpusetup_array as cp
 import pytest
 
+pytestmark = pytest.mark.processes
+
 PACKAGE = Path(cp.__file__).parent
 
 

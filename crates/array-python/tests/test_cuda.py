@@ -50,6 +50,7 @@ def test_events_lie_in_the_order_of_their_recording():
     same(total, np.sin(np.arange(100_000.0)).sum(), 16, 100_000)
 
 
+@pytest.mark.processes
 def test_the_pool_counts_keeps_and_gives_back():
     script = """
         pool, seen = cp.get_default_memory_pool(), []

@@ -3,6 +3,8 @@
 import pytest
 from machine import in_fresh_python, is_simulated
 
+pytestmark = pytest.mark.processes
+
 # Each is a setup, the statements whose launches are counted, and how many those are.
 LAUNCHES = {
     "an operator alone runs nothing": ("", "r = a * b + 1; r.shape; r.dtype; del r", 0),

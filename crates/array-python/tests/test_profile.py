@@ -13,6 +13,8 @@ import numpy as np
 import pytest
 from machine import environment_for_any_folder
 
+pytestmark = pytest.mark.processes
+
 # Each array that is dropped then waits for the GPU.
 FREES_AT_ONCE = os.environ.get("GPUSETUP_EXACT_MEMORY") == "1"
 SCRIPT = "import gpusetup_array as cp\nprint(float((cp.ones(9) * 2).sum()))\n"

@@ -111,6 +111,7 @@ def test_bad_source_gives_the_compilers_words():
         cp.RawKernel(SCALE, "scale")((1,), (1,), (cp.ones(1, "float32"),) * 2 + (1, 1))
 
 
+@pytest.mark.processes
 def test_another_process_finds_the_compiled_code(scale, kernel_cache):
     def cached():
         return {path: path.stat().st_mtime_ns for path in kernel_cache.rglob("*.fatbin")}

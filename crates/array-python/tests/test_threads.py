@@ -8,6 +8,8 @@ import pytest
 from compare import same
 from machine import in_fresh_python, is_simulated
 
+pytestmark = pytest.mark.processes
+
 THREADS = 4
 
 

@@ -12,7 +12,8 @@ fn verify(arguments: &[&str]) -> Ran {
 #[ignore = "needs a GPU"]
 fn a_build_for_this_gpu_passes() {
     let report = verify(&["native", "--json"]).exits(0).json();
-    assert_eq!(report["checks"].as_array().unwrap().len(), 15);
+    let checks = report["checks"].as_array().unwrap();
+    assert!(!checks.is_empty() && checks.iter().all(|check| check["passed"] == true), "{report}");
     verify(&["--", "native/gpusetup-smoke"]).exits(0).says("Passed");
 }
 
@@ -79,7 +80,9 @@ fn an_installed_cupy_passes_and_its_ptx_is_reported() {
         command
             .args(["verify", "--json", "--python", "python3"])
             .env("CUPY_COMPILE_WITH_PTX", as_ptx);
-        let cupy = run(&mut command).exits(0).json()["libraries"][0].take();
+        // The status is also about the other libraries of that Python.
+        let cupy = run(&mut command).json()["libraries"][0].take();
+        assert_eq!((&cupy["library"], &cupy["passed"]), (&"cupy".into(), &true.into()), "{cupy}");
         assert_eq!(cupy["checks"].as_array().unwrap().len(), 5);
         assert_eq!(cupy["ptx_kernels"] == cupy["compiled_kernels"], expected, "{cupy}");
     }

@@ -25,7 +25,8 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
 }
 
 fn is_shown_by(output: &str, shown: &str) -> bool {
-    let pattern = regex::escape(shown.trim()).replace("\\.\\.\\.\n", "...").replace(r"\.\.\.", "...");
+    let pattern =
+        regex::escape(shown.trim()).replace("\\.\\.\\.\n", "...").replace(r"\.\.\.", "...");
     Regex::new(&format!("(?s)^{}$", pattern.replace("...", ".*"))).unwrap().is_match(output.trim())
 }
 
@@ -62,7 +63,8 @@ fn follow_the_tutorial(user: &User) {
 /// Its first block also installs gpusetup and runs these tests, which the slow suite and the gate do.
 fn follow_the_readme(user: &User) {
     let commands = blocks(README, "sh").next().unwrap().lines();
-    let main_job = commands.filter(|line| line.starts_with("gpusetup ")).collect::<Vec<_>>().join("\n");
+    let main_job =
+        commands.filter(|line| line.starts_with("gpusetup ")).collect::<Vec<_>>().join("\n");
     write(&user.path("first.py"), blocks(README, "python").next().unwrap());
     let script = format!("set -e\n. first-steps/venv/bin/activate\n{main_job}\npython3 first.py");
     let output = in_a_shell(user, &script).exits(0).says("Passed: ").stdout;
