@@ -4,6 +4,7 @@ import ctypes
 
 import gpusetup_array as cp
 import numpy as np
+import pytest
 from compare import same
 from machine import in_fresh_python
 

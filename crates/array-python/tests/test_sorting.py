@@ -95,6 +95,7 @@ def test_unique(cases, dtype):
     for shape in [(), (0,), (1,), (2051,), (3, 4, 8)]:
         a = with_ties(cases, shape, dtype)
         agree("xp.unique(a, return_index=True, return_inverse=True, return_counts=True)", a=a)
+        agree("xp.unique(a)", a=a)
     for options in ["", "return_index=True", "return_inverse=True", "return_counts=True"]:
         agree(f"xp.unique(a, {options})", a=a)
 

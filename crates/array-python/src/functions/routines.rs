@@ -98,7 +98,7 @@ functions! {
 
     /// The distinct values, and those that are `wanted` of their indices, the inverse and their counts.
     fn unique(x: Expr, equal_nan: bool, wanted: (bool, bool, bool)) -> Vec<Array> {
-        parts_of(&x.unique(equal_nan)?, wanted)?
+        if wanted == (false, false, false) { vec![x.unique_values(equal_nan)?] } else { parts_of(&x.unique(equal_nan)?, wanted)? }
     }
 
     /// The same for whole slices along an axis.

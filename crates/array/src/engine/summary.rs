@@ -14,11 +14,11 @@ use crate::{Gpu, Result};
 /// The work is shared until it has this many threads. It is the same on every GPU, so that the order of a
 /// sum is too.
 const THREADS_WANTED: usize = 1 << 18;
-/// The values that a thread reads at once, and the most that it adds one after another.
+/// The values that a thread reads at once.
 const FEWEST_EACH: usize = 8;
-const MOST_EACH: usize = 256;
-/// A thread takes so many in less time than a further launch would.
-const WORTH_A_LAUNCH: usize = 64;
+/// A thread takes so many in less time than a further launch would. With more, the last blocks would
+/// leave most of the GPU idle for long.
+const MOST_EACH: usize = 64;
 /// So few values stay in the cache, and it matters little how they are read.
 const FEW_VALUES: usize = 1 << 17;
 
@@ -146,7 +146,7 @@ impl Summary {
         };
         let each = (count / THREADS_WANTED).next_power_of_two().clamp(FEWEST_EACH, MOST_EACH);
         let team_size = length.div_ceil(each).next_power_of_two().min(THREADS / side_by_side);
-        let each = if length <= team_size * WORTH_A_LAUNCH { WORTH_A_LAUNCH } else { each };
+        let each = if length <= team_size * MOST_EACH { MOST_EACH } else { each };
         Sharing { team_size, chunk_length: team_size * each, members_adjoin }
     }
 
@@ -232,7 +232,7 @@ mod tests {
         assert_eq!(shared(&[16, 720, 1280], &[0]), (false, 1, 64));
         assert_eq!(shared(&[2160, 3840], &[0]), (false, 4, 128));
         assert_eq!(shared(&[1080, 1920, 3], &[0, 1]), (false, 32, 1024));
-        assert_eq!(shared(&[1 << 28], &[0]), (true, 128, 128 * 256));
+        assert_eq!(shared(&[1 << 28], &[0]), (true, 128, 128 * 64));
     }
 
     #[test]

@@ -30,7 +30,21 @@ array_and_expr_methods! {
         Unique::of(&self.into(), merges_nan)
     }
 
-    /// The same for whole slices along an axis, such as the rows of a matrix. It takes a sort for each element
+    /// The [`values`](Unique::values) alone. For bytes, such as the labels of a mask, that takes no sort.
+    ///
+    /// # Errors
+    ///
+    /// As for [`unique`](Self::unique).
+    pub fn unique_values(&self, merges_nan: bool) -> Result<Array> {
+        let values = Expr::from(self);
+        if values.dtype()? != DType::U8 {
+            return values.unique(merges_nan)?.values();
+        }
+        let counts = values.viewable()?.reshape([-1])?.bincount(None, 1 << u8::BITS)?;
+        counts.flat_nonzero()?.astype(DType::U8).defer()
+    }
+
+    /// [`unique`](Self::unique) for whole slices along an axis, such as the rows of a matrix. It takes a sort for each element
     /// of one slice.
     ///
     /// # Errors
