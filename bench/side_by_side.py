@@ -199,7 +199,9 @@ def compare_drawn(rate: float, seed: int, shrink: int, texts: list[str]) -> None
         kernel = "interpreter" if is_interpreted(work, seed) else "tailored"
         print(f"| {figures} | {kernel} | {text.replace('xp.', '')} |")
     for name, each in ("Alone", shares), ("Queued", queued):
-        print(f"{name}: median {statistics.median(each):.0%} of the copy rate, lowest {min(each):.0%}")
+        print(
+            f"{name}: median {statistics.median(each):.0%} of the copy rate, lowest {min(each):.0%}"
+        )
 
 
 def main() -> None:

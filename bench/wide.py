@@ -125,7 +125,7 @@ def workload(name: str, text: str, for_torch: str | None) -> workloads.Workload:
     work = workloads.of_text(text, INPUTS)
     names: dict[str, Any] = {"xp": torch, "F": torch.nn.functional}
     source = f"lambda {', '.join(workloads.names_in(text, INPUTS))}: {for_torch or text}"
-    # torch.compile keeps its code by the function, and takes all that have no file for the same one.
+    # torch.compile keeps its code by the function, and takes all that have no file for one.
     work.in_torch = eval(compile(source, __file__, "eval"), names)
     work.name, work.takes_scenes = name, True
     return work

@@ -36,7 +36,9 @@ def test_fused_and_single_steps_give_the_same_bits(cases, length):
         same(take(steps, leaves, is_single=True), fused)
 
 
-@pytest.mark.parametrize("dtype", quick_for(["int8", "float32"], ["int8", "uint64", "float32", "complex128"]))
+@pytest.mark.parametrize(
+    "dtype", quick_for(["int8", "float32"], ["int8", "uint64", "float32", "complex128"])
+)
 def test_reductions_along_a_short_axis_within_an_expression(cases, dtype):
     for shape, axis in [((50, 3), 1), ((2, 5, 9), 0), ((6, 4, 7), 1), ((3,), 0), ((0, 3), 1)]:
         a, b, c = (cases.array(cases.broadcast_with(shape), dtype, False) for _ in "abc")
