@@ -180,7 +180,7 @@ impl<'a> Job<'_, 'a> {
                 .map(|out| Outline::writing(format!("every wheel to {}", out.display()))),
         );
         let older =
-            "What `requirements` need of NumPy may yet call for an older release of a library.";
+            "If your `requirements` limit NumPy, an older release of a library may be chosen.";
         plan.remarks.extend((!self.project.requirements.is_empty()).then(|| older.to_owned()));
         Ok(preview)
     }

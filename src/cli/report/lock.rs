@@ -41,7 +41,7 @@ impl Show for Report {
         let apt = self
             .apt
             .as_ref()
-            .map(|command| format!("Each board must have what this gives it:\n    {command}"));
+            .map(|command| format!("First run this on each board:\n    {command}"));
         vec![head, lines([next].into_iter().chain(own).chain(apt))]
     }
 }

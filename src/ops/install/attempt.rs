@@ -143,7 +143,7 @@ impl<'a> Request<'_, 'a> {
         let apt = Some(preflight::apt_packages(change.stack))
             .filter(|it| !it.is_empty() && !change.setup.is_here);
         plan.remarks.extend(apt.map(|it| {
-            format!("That machine must have what this gives it:\n  {}", preflight::apt_install(it))
+            format!("First run this on that machine:\n  {}", preflight::apt_install(it))
         }));
         preview
     }

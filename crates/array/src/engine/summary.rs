@@ -119,7 +119,11 @@ impl Places {
     }
 
     fn evenly(count: usize, step: usize) -> Self {
-        Self { count, run: count, steps: Steps { step: step.cast_signed() as i32, ..Steps::default() } }
+        Self {
+            count,
+            run: count,
+            steps: Steps { step: step.cast_signed() as i32, ..Steps::default() },
+        }
     }
 }
 
