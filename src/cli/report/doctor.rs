@@ -69,7 +69,7 @@ impl Show for Report {
             (0, 0) if diagnosis.not_checked.is_empty() && self.unreadable.is_empty() => {
                 "No problems found.".to_owned()
             }
-            (0, 0) => "No problems found, but some checks could not be made.".to_owned(),
+            (0, 0) => "No problems found. Some checks could not be made.".to_owned(),
             (errors, warnings) => {
                 format!(
                     "{} and {}.",
