@@ -13,7 +13,8 @@ fn verify(arguments: &[&str]) -> Ran {
 fn a_build_for_this_gpu_passes() {
     let report = verify(&["native", "--json"]).exits(0).json();
     let checks = report["checks"].as_array().unwrap();
-    assert!(!checks.is_empty() && checks.iter().all(|check| check["passed"] == true), "{report}");
+    assert_eq!(checks.len(), 23);
+    assert!(checks.iter().all(|check| check["passed"] == true), "{report}");
     verify(&["--", "native/gpusetup-smoke"]).exits(0).says("Passed");
 }
 

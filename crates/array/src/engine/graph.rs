@@ -55,7 +55,7 @@ pub(crate) struct Reduction {
     pub statistic: Statistic,
 }
 
-/// What a reduction gives. All but the first take their values from memory, and at most
+/// What a reduction gives. All but the first take their values from memory, from one to
 /// [`LAUNCH_LIMIT`](super::LAUNCH_LIMIT) of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Statistic {

@@ -160,14 +160,11 @@ impl<'a> Job<'a> {
         let dense = Layout::dense(reduced.collapse(whole)).strides;
         let is_in_a_row = (reduced.others().within(whole))
             .all(|axis| whole[axis] == 1 || self.output.strides[axis] == dense[axis]);
-        Summary::of(whole, reduced, input).filter(|_| is_readable && is_in_a_row)
+        if is_readable && is_in_a_row { Summary::of(whole, reduced, input) } else { None }
     }
 
     /// For a statistic that no interpreter knows. Values that a summary cannot read are stored first.
     fn summarise(self, reduction: Reduction) -> Result<()> {
-        if self.whole.count() == 0 {
-            return Ok(());
-        }
         if let Some(summary) = self.summary().filter(|_| self.axis_to_cut(LAUNCH_LIMIT).is_none()) {
             return self.launch_summary(summary, reduction);
         }

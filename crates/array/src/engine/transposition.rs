@@ -93,8 +93,11 @@ impl Transposition {
     pub(super) unsafe fn ahead_of_a_pass(whole: &Shape, input: &View) -> Result<Option<Snapshot>> {
         let is_broadcast =
             || (0..whole.len()).any(|axis| whole[axis] > 1 && input.strides[axis] == 0);
-        let most = Gpu::get()?.total_memory() / MEMORY_SHARE / input.element_size.max(1);
-        if !(WORTH_A_COPY..=most).contains(&whole.count()) || is_broadcast() {
+        let count = whole.count();
+        if count < WORTH_A_COPY
+            || count * input.element_size > Gpu::get()?.total_memory() / MEMORY_SHARE
+            || is_broadcast()
+        {
             return Ok(None);
         }
         let bits = [DType::U8, DType::U16, DType::U32, DType::U64];

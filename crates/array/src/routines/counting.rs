@@ -94,6 +94,11 @@ impl Array {
     }
 }
 
+/// How many elements have each of the 256 values of a `u8`. It takes no wait.
+pub(super) fn count_bytes(values: &Array) -> Result<Array> {
+    values.reshape([-1])?.bincount(None, 1 << u8::BITS)
+}
+
 fn bincount(values: &Expr, weights: Option<Expr>, min_length: usize) -> Result<Array> {
     let values = values.viewable()?;
     if values.shape().len() != 1 {

@@ -1,5 +1,6 @@
 //! Medians and other quantiles.
 
+use super::counting::count_bytes;
 use crate::error::refuse;
 use crate::expr::array_and_expr_methods;
 use crate::{Along, Array, DType, Expr, Order, Result, Side, WithoutNan, s};
@@ -175,7 +176,7 @@ enum Ranked {
 impl Ranked {
     fn of(rows: &Array) -> Result<Self> {
         Ok(if rows.dtype() == DType::U8 && rows.shape()[0] == 1 {
-            Self::Counted(rows.reshape([-1])?.bincount(None, 1 << u8::BITS)?.cumsum(0)?)
+            Self::Counted(count_bytes(rows)?.cumsum(0)?)
         } else {
             Self::Sorted(rows.sort(1, Order::Ascending)?.transpose())
         })

@@ -1,5 +1,6 @@
 //! The distinct values of an array.
 
+use super::counting::count_bytes;
 use crate::expr::array_and_expr_methods;
 use crate::layout::Shape;
 use crate::{Array, DType, Expr, Order, Result, Side, s};
@@ -40,8 +41,7 @@ array_and_expr_methods! {
         if values.dtype()? != DType::U8 {
             return values.unique(merges_nan)?.values();
         }
-        let counts = values.viewable()?.reshape([-1])?.bincount(None, 1 << u8::BITS)?;
-        counts.flat_nonzero()?.astype(DType::U8).defer()
+        count_bytes(&values.viewable()?)?.flat_nonzero()?.astype(DType::U8).defer()
     }
 
     /// [`unique`](Self::unique) for whole slices along an axis, such as the rows of a matrix. It takes a sort for each element

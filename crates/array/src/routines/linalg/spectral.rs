@@ -81,7 +81,7 @@ pub(super) fn rotated(matrices: &Array) -> Result<Rotated> {
     let stretch = vectors.along(2).norm().eval()?;
     let lengths = (columns.along(2).norm() / &stretch).eval()?;
     let (stretch, in_a_row) = (stretch.expand_dims(1)?, lengths.expand_dims(1)?);
-    let left = in_a_row.equal(0).if_else(0, transposed(&columns)? / (in_a_row.clone() * &stretch));
+    let left = in_a_row.equal(0).if_else(0, transposed(&columns)? / (&in_a_row * &stretch));
     Ok(Rotated { lengths, left, right: (transposed(&vectors)? / stretch).eval()? })
 }
 
