@@ -63,6 +63,7 @@ FAMILIES = {
     ],
     "Masks": ["nd.binary_opening(~mask)", "nd.label(mask)[0] > 0"],
     "Interpolation": [
+        # In the default mode, CuPy rounds the last column out of the image and makes it black.
         "nd.zoom(colour, (0.5, 0.5, 1), order=1, mode='nearest')",
         "nd.affine_transform(image, xp.asarray([[0.75, 0.25], [-0.25, 0.75]]), 9.125, order=1)",
     ],

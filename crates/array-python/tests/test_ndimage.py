@@ -173,6 +173,12 @@ def test_interpolation(cases, mode, order):
             agree("zoom(a, 1.3, order=order, mode=mode, grid_mode=True)", 1000, 1, **names)
 
 
+@pytest.mark.parametrize(("old", "new"), [(8, 26), (22, 20), (1920, 960)])
+def test_zoom_keeps_its_last_element_where_rounding_would_put_it_outside(old, new):
+    ramp = cp.arange(1, old + 1, dtype=cp.float32)
+    same(cp.ndimage.zoom(ramp, new / old, order=1), np.linspace(1, old, new, dtype="float32"), 4)
+
+
 def test_a_long_signal_is_read_at_exact_positions(cases):
     a, points = cases.array((40_000,), "float32", False), uploaded([[39_000.001, 17.5]])
     agree("map_coordinates(a, p, order=1)", 1, a=a, p=points)
