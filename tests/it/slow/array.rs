@@ -8,6 +8,7 @@ use gpusetup_driver::{Blas, Fft, Search};
 
 use super::CHECKOUT;
 use crate::support::nvidia::{self, build, cuobjdump, listed_code, toolchain};
+use crate::support::python::site_of;
 use crate::support::run;
 
 /// The threads in a block of the array crate, and the registers that a Nano gives a block.
@@ -179,11 +180,18 @@ fn installed_from_git_with_the_oldest_rust_it_needs_no_checkout() {
         git clone --quiet "$1" checkout
         cargo install --quiet --locked --git "file://$PWD/checkout" --root .
         rm -rf checkout && mkdir empty && cd empty
-        GPUSETUP_CACHE="$PWD/../cache" ../bin/gpusetup build --arch sm_72"#;
+        export GPUSETUP_CACHE="$PWD/../cache"
+        ../bin/gpusetup build --arch sm_72
+        "$2" -m venv ../env && . ../env/bin/activate
+        ../bin/gpusetup install array --arch sm_72
+        python -c 'import gpusetup_array'"#;
     let mut shell = nvidia::command("sh");
-    shell.args(["-ec", script, "sh", CHECKOUT]).env("PATH", search_path);
-    run(shell.current_dir(&dir)).exits(0);
-    assert_eq!(listed_code(&dir.path().join("empty/gpusetup-out/gpusetup-smoke")), ["sm_72.cubin"]);
+    shell.args(["-ec", script, "sh", CHECKOUT]).arg(toolchain("python-3.8/bin/python"));
+    run(shell.env("PATH", search_path).current_dir(&dir)).exits(0).says("Installed gpusetup-array");
+    let module = site_of(&dir.path().join("env")).join("gpusetup_array/kernels/fill.fatbin");
+    for file in [dir.path().join("empty/gpusetup-out/gpusetup-smoke"), module] {
+        assert_eq!(listed_code(&file), ["sm_72.cubin"]);
+    }
 }
 
 #[test]
