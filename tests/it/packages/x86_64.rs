@@ -48,9 +48,9 @@ fn each_package_does_the_main_job_on_its_own() {
 #[ignore = "slow"]
 fn the_packaged_kernels_are_native_on_the_usual_gpus_and_from_jetpack_5_on() {
     let is_native = |cpu: &str, targets: &[&str]| {
-        let release = unpacked(cpu);
+        let (release, sandbox) = (unpacked(cpu), Sandbox::new());
         for target in targets {
-            let mut inspect = Sandbox::new().command(GPUSETUP);
+            let mut inspect = sandbox.command(GPUSETUP);
             inspect.args(["inspect", "--require-code", target]).current_dir(&release);
             run(inspect.arg(array_wheel(release.path()))).exits(0);
         }
