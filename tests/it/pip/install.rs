@@ -201,8 +201,7 @@ fn a_wheel_that_this_machine_cannot_load_is_not_installed_unless_that_is_allowed
     let sandbox = Sandbox::with_python();
     let mut module =
         library(&[(".nv_fatbin", &fatbin(&[cubin(87, "12.6")], &[]))], &["libcudart.so.11.0"]);
-    // The CPU is that of Python and the shell, which under qemu is not our own.
-    module[18] = fs::read(sandbox.path("bin/sh")).unwrap()[18];
+    module[18] = if sandbox.python_cpu() == "aarch64" { 183 } else { 62 };
     let mut files = ["cupy/cub.so", "cupy/thrust.so", "cupy/_generator_api.so"]
         .map(|name| (name, &*module))
         .to_vec();

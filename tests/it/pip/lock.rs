@@ -7,7 +7,7 @@ use crate::support::python::{ENV, contents, write_wheel, write_wheel_needing};
 use crate::support::stack::{TORCH, kernels, orin};
 use crate::support::{FOR_THIS_MACHINE, Sandbox};
 
-/// The board is this machine, so its locks are made to name this CPU.
+/// The board is this machine, so its locks are made to name its Python's CPU.
 fn locked() -> (Sandbox, Host) {
     let (sandbox, host) = orin();
     let needs = [
@@ -26,7 +26,7 @@ fn locked() -> (Sandbox, Host) {
     sandbox.for_python(&format!("lock --out fleet {FOR_THIS_MACHINE}")).exits(0);
     for name in ["pylock.toml", "fleet/pylock.toml"] {
         let text = fs::read_to_string(sandbox.path(name)).unwrap();
-        sandbox.write(name, text.replace("aarch64", std::env::consts::ARCH));
+        sandbox.write(name, text.replace("aarch64", &sandbox.python_cpu()));
     }
     (sandbox, host)
 }

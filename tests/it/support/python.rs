@@ -233,6 +233,12 @@ impl Sandbox {
         self.site().parent().unwrap().to_str().unwrap().rsplit("python").next().unwrap().to_owned()
     }
 
+    /// Such as `x86_64`. Under qemu, it is not the CPU that the tests were built for.
+    pub(crate) fn python_cpu(&self) -> String {
+        let script = "import platform; print(platform.machine(), end='')";
+        run(self.command(self.python()).args(["-c", script])).exits(0).stdout
+    }
+
     pub(crate) fn site(&self) -> PathBuf {
         site_of(&self.path(ENV))
     }
