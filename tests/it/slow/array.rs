@@ -199,7 +199,7 @@ fn installed_from_git_with_the_oldest_rust_it_needs_no_checkout() {
 fn a_disk_that_is_really_full_leaves_the_output_whole() {
     let dir = tempfile::tempdir().unwrap();
     let script = r#"
-        mkdir disk && mount -t tmpfs -o size=8m none disk
+        mkdir disk && mount -t tmpfs -o size=64m none disk
         "$1" build --arch 72 --out disk/out && cp -a disk/out before
         cat /dev/zero > disk/filler || true
         "$1" build --arch 87 --out disk/out && exit 1
