@@ -183,15 +183,14 @@ fn installed_from_git_with_the_oldest_rust_it_needs_no_checkout() {
         export GPUSETUP_CACHE="$PWD/../cache"
         ../bin/gpusetup build --arch sm_72
         "$2" -m venv ../env && . ../env/bin/activate
-        ../bin/gpusetup install array --arch sm_72
+        ../bin/gpusetup install array --arch sm_86
         python -c 'import gpusetup_array'"#;
     let mut shell = nvidia::command("sh");
     shell.args(["-ec", script, "sh", CHECKOUT]).arg(toolchain("python-3.8/bin/python"));
     run(shell.env("PATH", search_path).current_dir(&dir)).exits(0).says("Installed gpusetup-array");
+    assert_eq!(listed_code(&dir.path().join("empty/gpusetup-out/gpusetup-smoke")), ["sm_72.cubin"]);
     let module = site_of(&dir.path().join("env")).join("gpusetup_array/kernels/fill.fatbin");
-    for file in [dir.path().join("empty/gpusetup-out/gpusetup-smoke"), module] {
-        assert_eq!(listed_code(&file), ["sm_72.cubin"]);
-    }
+    assert_eq!(listed_code(&module), ["sm_86.cubin"]);
 }
 
 #[test]
