@@ -16,10 +16,11 @@ const PYTHON: &str = "crates/array-python";
 const CARRIED: [&str; 9] =
     ["build.rs", "src", "tables", "libraries", "kernels", "smoke", "examples", "python", "include"];
 
-/// Each file by its path in the pack, and where it is now.
+/// Each file by its path in the pack, and where it is now: a variable of cargo's and a path under that.
+/// A whole path would go stale, since cargo does not run this again when the checkout is moved.
 struct Pack {
     out_dir: PathBuf,
-    files: Vec<(PathBuf, PathBuf)>,
+    files: Vec<(PathBuf, &'static str, PathBuf)>,
 }
 
 #[expect(clippy::disallowed_methods, reason = "cargo's own variable")]
@@ -32,7 +33,7 @@ fn main() -> Result<()> {
     let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let mut patches = Pack { out_dir: out_dir.clone(), files: Vec::new() };
     patches.add_tree(Path::new("patches"), Path::new(""))?;
-    patches.files.retain(|(name, _)| name.extension() == Some("patch".as_ref()));
+    patches.files.retain(|(name, ..)| name.extension() == Some("patch".as_ref()));
     patches.write("patches.rs")?;
 
     let mut python = Pack { out_dir: out_dir.clone(), files: Vec::new() };
@@ -80,9 +81,9 @@ impl Pack {
         let lib = manifest.entry("lib").or_insert(Table::new().into());
         lib.as_table_mut().ok_or("[lib] is no table")?.insert("test".into(), false.into());
         manifest.extend(extra);
-        let rewritten = self.out_dir.join(format!("{}.toml", from.display()).replace('/', "-"));
-        fs::write(&rewritten, manifest.to_string())?;
-        self.files.push((to.join("Cargo.toml"), rewritten));
+        let rewritten = format!("{}.toml", from.display()).replace('/', "-");
+        fs::write(self.out_dir.join(&rewritten), manifest.to_string())?;
+        self.files.push((to.join("Cargo.toml"), "OUT_DIR", rewritten.into()));
 
         let mut present = CARRIED.iter().filter(|name| from.join(name).exists());
         present.try_for_each(|name| self.add_tree(&from.join(name), &to.join(name)))
@@ -91,7 +92,7 @@ impl Pack {
     fn add_tree(&mut self, from: &Path, to: &Path) -> Result<()> {
         println!("cargo::rerun-if-changed={}", from.display());
         if !from.is_dir() {
-            self.files.push((to.to_owned(), from.canonicalize()?));
+            self.files.push((to.to_owned(), "CARGO_MANIFEST_DIR", from.to_owned()));
             return Ok(());
         }
         for entry in fs::read_dir(from)? {
@@ -107,8 +108,11 @@ impl Pack {
     fn write(mut self, file: &str) -> Result<()> {
         self.files.sort();
         let mut list = String::new();
-        for (name, path) in &self.files {
-            writeln!(list, "({name:?}, include_bytes!({path:?})),")?;
+        for (name, dir, path) in &self.files {
+            writeln!(
+                list,
+                r#"({name:?}, include_bytes!(concat!(env!({dir:?}), "/", {path:?}))),"#
+            )?;
         }
         Ok(fs::write(self.out_dir.join(file), format!("&[\n{list}]"))?)
     }

@@ -28,3 +28,12 @@ pub(crate) fn unpack(source: &[File], dir: &Path) -> Result<()> {
     }
     source.iter().try_for_each(|(name, content)| files::update(&dir.join(name), content))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_list_of_files_stays_true_when_the_checkout_is_moved() {
+        let list = include_str!(concat!(env!("OUT_DIR"), "/array_source.rs"));
+        assert!(!list.contains(env!("CARGO_MANIFEST_DIR")) && !list.contains(env!("OUT_DIR")));
+    }
+}
