@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use gpusetup_machine::{Machine, Memory, Root};
-use gpusetup_profiles::{CompilerKind, Cuda, JETSON_CPU, PythonLibrary, Release, Series, Version};
+use gpusetup_profiles::{
+    CompilerKind, Cuda, JETSON_CPU, PythonLibrary, Release, Series, Sm, Version,
+};
 use gpusetup_toolchain::{Chooser, Compiler, Fetching, Host, Target};
 
 use super::preflight::{self, INSTALL_TOOLKIT};
@@ -90,7 +92,10 @@ impl SetupSearch<'_> {
         };
         let assumed = (self.targets.first().filter(|target| target.is_assumed_newest()))
             .and_then(|target| target.possible_releases(profiles).into_iter().rfind(runs_all));
-        let (Some(Release { l4t, .. }), false) = (assumed, self.machine.is_jetson()) else {
+        let is_a_target = |sm: Sm| self.targets.iter().any(|target| target.sm == sm);
+        let may_be_this_board = self.machine.is_jetson()
+            && self.machine.sm.as_ref().is_none_or(|sm| is_a_target(sm.value));
+        let (Some(Release { l4t, .. }), false) = (assumed, may_be_this_board) else {
             return here();
         };
         if self.toolkit_here()?.0.is_some() {

@@ -212,14 +212,26 @@ fn none_fits(asked: &Asked, wanted: &Wanted, misfits: &[String], profiles: &Prof
         }
         (Some(version), _) => (
             format!("{library} {version} does not fit"),
-            "leave out the version to get the newest release that fits",
+            "leave out the version to get the newest release that fits".to_owned(),
         ),
         (None, None) => (
             format!("no release of {library} fits"),
-            "those are all the releases in its table; choose a Python and a JetPack that one of them fits",
+            with_stock_python(asked, wanted, profiles).unwrap_or_else(|| {
+                "those are all the releases in its table; choose a Python and a JetPack that one of them fits".to_owned()
+            }),
         ),
     };
     Failure::cannot([&[format!("{what} {machine}")], misfits].concat().join("\n  ")).hint(hint)
+}
+
+/// Most wheels for a JetPack are made only for the Python that it comes with.
+fn with_stock_python(asked: &Asked, wanted: &Wanted, profiles: &Profiles) -> Option<String> {
+    let python = profiles.series(wanted.l4t?)?.python.as_ref()?;
+    Stack::has_a_way_to(asked, &Wanted { python, ..*wanted }, profiles).then(|| {
+        format!(
+            "one fits this JetPack's own Python {python}, and `python{python} -m venv DIR` makes an environment of that"
+        )
+    })
 }
 
 fn conflict(library: &PythonLibrary, conflicts: &[String]) -> Failure {

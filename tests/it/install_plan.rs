@@ -153,6 +153,26 @@ fn described(facts: &str) -> Sandbox {
     sandbox
 }
 
+/// A Xavier with JetPack 5 and no toolkit, whose `python3` is not the JetPack's own.
+fn with_python_3_11() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.driver(72, 11_040).jetson("root", "tegra194", "35.6.0");
+    sandbox.script("bin/python3", &format!("echo '{}'", description(r#"{"version": "3.11"}"#)));
+    sandbox
+}
+
+#[test]
+fn a_python_that_no_release_fits_is_pointed_to_the_jetpacks_own() {
+    with_python_3_11().run("install torch --dry-run").exits(2).says("python3.8 -m venv");
+}
+
+#[test]
+fn on_a_jetson_only_a_board_with_another_gpu_is_another_machine() {
+    let plan = |board| with_python_3_11().run(&format!("install torch --board {board} --dry-run"));
+    plan("orin-nano").exits(0).says("is for another machine").says("stock Python 3.12");
+    plan("xavier-nx").exits(2).says("fits Python 3.11");
+}
+
 #[test]
 fn a_python_that_cannot_take_the_library_gets_the_exact_cure() {
     let refusal = |command, facts| described(facts).run(command).exits(2).stderr;
