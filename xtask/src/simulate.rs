@@ -12,6 +12,6 @@ use crate::cargo;
 /// It returns only if that fails. The command runs in the folder that the chore was started in.
 pub(crate) fn run(sh: &Shell, arguments: &[OsString]) -> Result<()> {
     // With `--workspace`, it shares all that `cargo test` compiles.
-    let build = cmd!(sh, "cargo build --quiet --workspace --bin gpusetup --example simulate");
+    let build = cmd!(sh, "cargo build --workspace --bin gpusetup --example simulate");
     Err(Command::new(cargo::program(build, "simulate")?).args(arguments).exec().into())
 }

@@ -21,7 +21,7 @@ Examples:
   cargo xtask simulate xavier-nx -- gpusetup doctor
   cargo xtask simulate xavier-nx -- gpusetup build
   cargo xtask simulate nano --cuda 11.0 -- gpusetup build
-  cargo xtask simulate orin-nano -- bash    # a shell on the board, for a project of your own";
+  cargo xtask simulate orin-nano    # a shell on the board, for a project of your own";
 
 /// Run a command on a simulated board, with this checkout's gpusetup on its PATH
 #[derive(Parser)]
@@ -36,19 +36,19 @@ struct Options {
     /// Picks the order of blocks and warps [default: 0]
     #[arg(long)]
     seed: Option<u64>,
-    /// The program and its arguments
-    #[arg(required = true, trailing_var_arg = true)]
+    /// The program and its arguments [default: a shell]
+    #[arg(trailing_var_arg = true)]
     command: Vec<OsString>,
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    let program = options.command[0].display().to_string();
-    match command(options) {
-        Ok(mut command) => eprintln!(
-            "error: cannot run {program}: {}\nhint: the command starts with a program, as in `-- gpusetup doctor`",
-            command.exec()
-        ),
+    match command(Options::parse()) {
+        Ok(mut command) => {
+            let (error, program) = (command.exec(), command.get_program().display());
+            eprintln!(
+                "error: cannot run {program}: {error}\nhint: the command starts with a program, as in `-- gpusetup doctor`"
+            );
+        }
         Err(error) => eprintln!("error: cannot set the board up: {error}"),
     }
     ExitCode::from(2)
@@ -68,8 +68,8 @@ fn command(Options { mut board, cuda, seed, command: words }: Options) -> io::Re
     let dir = home.join(format!("{}-cuda-{}", board.sm, board.cuda));
     let variables = Installation::new(board, &dir)?.complete(&home)?;
 
-    let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).envs(variables);
+    let mut command = words.first().map_or_else(shell, Command::new);
+    command.args(words.iter().skip(1)).envs(variables);
     for (name, first) in [("PATH", programs), ("LD_LIBRARY_PATH", &dir.join("lib"))] {
         command.env(name, before(first, env.get(name).map(env::split_paths))?);
     }
@@ -86,6 +86,17 @@ fn command(Options { mut board, cuda, seed, command: words }: Options) -> io::Re
     Ok(command)
 }
 
+fn shell() -> Command {
+    eprintln!(
+        "gpusetup and the simulated board exist only in this shell, which `exit` leaves.\n\
+         Times mean nothing here, and you need no CUDA toolkit."
+    );
+    let mut bash = Command::new("bash");
+    // A .bashrc that starts pyenv or conda would put their Python before the active environment's.
+    bash.arg("--norc").env("PS1", r"(simulated) \w\$ ");
+    bash
+}
+
 fn check_driver(Board { sm, cuda, .. }: &Board) -> io::Result<()> {
     let profiles = Profiles::load(None).map_err(io::Error::other)?;
     match profiles.toolkit(*cuda) {
@@ -97,4 +108,12 @@ fn check_driver(Board { sm, cuda, .. }: &Board) -> io::Result<()> {
 fn before(first: &Path, rest: Option<impl Iterator<Item = PathBuf>>) -> io::Result<OsString> {
     env::join_paths([first.to_owned()].into_iter().chain(rest.into_iter().flatten()))
         .map_err(io::Error::other)
+}
+
+#[test]
+fn the_shell_keeps_the_search_path_that_a_bashrc_would_change() {
+    let home = tempfile::tempdir().unwrap();
+    std::fs::write(home.path().join(".bashrc"), "PATH=/pyenv:$PATH").unwrap();
+    let shown = shell().args(["-ic", "printf %s \"$PATH\""]).env("HOME", home.path()).output();
+    assert_eq!(shown.unwrap().stdout, env::var("PATH").unwrap().as_bytes());
 }
