@@ -24,7 +24,7 @@ pub(super) fn proof_rows(proof: &Proof) -> Vec<[String; 2]> {
     let method = match proof.method {
         Method::JitOff => "JIT and the driver's cache are off; the driver refused a test module",
         Method::WatchedCache => {
-            "the driver gets an empty cache, which is watched; a test module showed there"
+            "the driver gets an empty cache, which is watched; compiling a test module did show in it"
         }
     };
     vec![row("GPU", format!("{} ({}){driver}", proof.gpu.name, proof.gpu.sm)), row("Proof", method)]

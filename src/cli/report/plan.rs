@@ -81,7 +81,7 @@ fn duration(stages: &[Outline]) -> Option<String> {
     let depends = "The time depends on what is built or run.";
     (!stages.is_empty()).then(|| {
         match (stages.iter().all(|stage| stage.minutes.is_some()), minutes) {
-            (true, _) => format!("On a small board that takes {rough}."),
+            (true, _) => format!("In all, that takes {rough} on a small board."),
             (false, 0) => depends.to_owned(),
             (false, _) => format!("{depends} On a small board the rest takes {rough}."),
         }
