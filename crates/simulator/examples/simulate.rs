@@ -115,5 +115,5 @@ fn the_shell_keeps_the_search_path_that_a_bashrc_would_change() {
     let home = tempfile::tempdir().unwrap();
     std::fs::write(home.path().join(".bashrc"), "PATH=/pyenv:$PATH").unwrap();
     let shown = shell().args(["-ic", "printf %s \"$PATH\""]).env("HOME", home.path()).output();
-    assert_eq!(shown.unwrap().stdout, env::var("PATH").unwrap().as_bytes());
+    assert_eq!(shown.unwrap().stdout, Environment::current().text("PATH").unwrap().as_bytes());
 }
