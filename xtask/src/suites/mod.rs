@@ -93,7 +93,9 @@ fn one_sm(sh: &Shell, sm: &str) -> Result<()> {
     let (gpusetup, out) = (cargo::gpusetup(sh, &[])?, "target/test-sm");
     // Only JetPack 4's own nvcc makes code that its driver loads, and no other machine has that.
     cmd!(sh, "{gpusetup} build --arch {sm} --any-driver --out {out}").run()?;
-    Ok(cmd!(sh, "{gpusetup} inspect --arch {sm} --require-code {out}/gpusetup-smoke").run()?)
+    // The program is for this machine's CPU and glibc, so only its kernels are judged.
+    let inspect = cmd!(sh, "{gpusetup} inspect --arch {sm} --require-code {out}/gpusetup-smoke");
+    Ok(inspect.args(["--allow", "wrong-cpu,glibc-too-new"]).env("GPUSETUP_DRIVER", "any").run()?)
 }
 
 fn board(sh: &Shell) -> Result<()> {
