@@ -4,7 +4,6 @@ use std::fs;
 
 use insta::assert_snapshot;
 
-use crate::support::python::description;
 use crate::support::{Ran, Sandbox, write};
 
 fn board(compatible: &str, l4t: &str, cuda: &str) -> Sandbox {
@@ -145,10 +144,7 @@ fn all_that_would_stop_a_build_is_named_before_it_starts() {
 /// A Xavier whose Python is a stand-in.
 fn described(facts: &str) -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox
-        .script("bin/python3", &format!("echo '{}'", description(facts)))
-        .nvcc("bin", "11.4")
-        .gxx("g++", 9);
+    sandbox.stand_in_python(facts).nvcc("bin", "11.4").gxx("g++", 9);
     sandbox.set("GPUSETUP_ARCH", "72");
     sandbox
 }
@@ -157,7 +153,7 @@ fn described(facts: &str) -> Sandbox {
 fn with_python_3_11() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.driver(72, 11_040).jetson("root", "tegra194", "35.6.0");
-    sandbox.script("bin/python3", &format!("echo '{}'", description(r#"{"version": "3.11"}"#)));
+    sandbox.stand_in_python(r#"{"version": "3.11"}"#);
     sandbox
 }
 

@@ -2,7 +2,6 @@
 
 use insta::assert_snapshot;
 
-use crate::support::python::description;
 use crate::support::{Ran, Sandbox};
 
 #[test]
@@ -62,7 +61,7 @@ fn a_named_release_decides_the_others_and_a_pair_that_cannot_work_is_refused() {
 
 fn lock(project: impl AsRef<[u8]>) -> Ran {
     let sandbox = Sandbox::new();
-    sandbox.script("bin/python3", &format!("echo '{}'", description("{}")));
+    sandbox.stand_in_python("{}");
     sandbox.write("gpusetup.toml", project).run("lock --dry-run")
 }
 

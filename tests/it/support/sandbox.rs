@@ -99,6 +99,11 @@ impl Sandbox {
         self.script(&format!("bin/{name}"), &format!("echo {major}"))
     }
 
+    /// Gives it a `python3` that only describes itself, with these facts in place of the usual ones.
+    pub(crate) fn stand_in_python(&self, facts: &str) -> &Self {
+        self.script("bin/python3", &format!("echo '{}'", super::python::description(facts)))
+    }
+
     /// Makes `dir` a Jetson's root file system. The root at `root` is that of the sandbox itself.
     pub(crate) fn jetson(&self, dir: &str, compatible: &str, l4t: &str) -> &Self {
         let (major, revision) = l4t.split_once('.').unwrap();
