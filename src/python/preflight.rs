@@ -182,9 +182,9 @@ fn missing_system(selection: &Selection, python: &Interpreter, host: &Host) -> V
     missing.chain(module).collect()
 }
 
-/// The Python of a new virtual environment, and the command that makes it.
-pub(super) fn virtual_environment(python: &Interpreter, home: &Path) -> (PathBuf, String) {
-    let dir = home.join("gpu-env");
+/// The Python of a new virtual environment in `parent`, and the command that makes it.
+pub(super) fn virtual_environment(python: &Interpreter, parent: &Path) -> (PathBuf, String) {
+    let dir = parent.join("gpu-env");
     let make =
         Invocation::new(&python.program).args(["-m", "venv", "--system-site-packages"]).arg(&dir);
     let first = if python.has_ensurepip {

@@ -3,11 +3,13 @@
 //! It chooses only among the few rows of the tables. pip resolves all else.
 
 use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 
 use gpusetup_profiles::{Profiles, PythonLibrary};
 
+use super::preflight::virtual_environment;
 use super::selection::numpy_of;
-use super::{Asked, Limit, NumPy, Requirement, Selection, Wanted};
+use super::{Asked, Interpreter, Limit, NumPy, Requirement, Selection, Wanted};
 use crate::sys::{Failure, Result, quote, words};
 
 pub(crate) struct Stack<'a> {
@@ -228,9 +230,10 @@ fn none_fits(asked: &Asked, wanted: &Wanted, misfits: &[String], profiles: &Prof
 fn with_stock_python(asked: &Asked, wanted: &Wanted, profiles: &Profiles) -> Option<String> {
     let python = profiles.series(wanted.l4t?)?.python.as_ref()?;
     Stack::has_a_way_to(asked, &Wanted { python, ..*wanted }, profiles).then(|| {
-        format!(
-            "one fits this JetPack's own Python {python}, and `python{python} -m venv DIR` makes an environment of that"
-        )
+        let program = PathBuf::from(format!("/usr/bin/python{python}"));
+        let stock = Interpreter::assumed(&program, python.clone(), wanted.cpu, Path::new("/usr"));
+        let (_, command) = virtual_environment(&stock, Path::new(""));
+        format!("one fits this JetPack's own Python {python}, so use that:\n  {command}")
     })
 }
 

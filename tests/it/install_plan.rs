@@ -159,7 +159,10 @@ fn with_python_3_11() -> Sandbox {
 
 #[test]
 fn a_python_that_no_release_fits_is_pointed_to_the_jetpacks_own() {
-    with_python_3_11().run("install torch --dry-run").exits(2).says("python3.8 -m venv");
+    with_python_3_11()
+        .run("install torch --dry-run")
+        .exits(2)
+        .says("sudo apt install python3.8-venv && /usr/bin/python3.8 -m venv");
 }
 
 #[test]
