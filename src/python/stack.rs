@@ -226,15 +226,21 @@ fn none_fits(asked: &Asked, wanted: &Wanted, misfits: &[String], profiles: &Prof
     Failure::cannot([&[format!("{what} {machine}")], misfits].concat().join("\n  ")).hint(hint)
 }
 
-/// Most wheels for a JetPack are made only for the Python that it comes with.
+/// Most wheels for a JetPack are made only for the Python that it comes with, and for a Jetson's CPU.
 fn with_stock_python(asked: &Asked, wanted: &Wanted, profiles: &Profiles) -> Option<String> {
     let python = profiles.series(wanted.l4t?)?.python.as_ref()?;
-    Stack::has_a_way_to(asked, &Wanted { python, ..*wanted }, profiles).then(|| {
-        let program = PathBuf::from(format!("/usr/bin/python{python}"));
-        let stock = Interpreter::assumed(&program, python.clone(), wanted.cpu, Path::new("/usr"));
-        let (_, command) = virtual_environment(&stock, Path::new(""));
-        format!("one fits this JetPack's own Python {python}, so use that:\n  {command}")
-    })
+    let fits_on = |cpu| Stack::has_a_way_to(asked, &Wanted { python, cpu, ..*wanted }, profiles);
+    if !fits_on(wanted.cpu) {
+        return fits_on("aarch64").then(|| {
+            "a simulated board has the PC's CPU, which a Jetson's wheels cannot run on; \
+             add --dry-run, --board and --jetpack to read a real board's plan"
+                .to_owned()
+        });
+    }
+    let program = PathBuf::from(format!("/usr/bin/python{python}"));
+    let stock = Interpreter::assumed(&program, python.clone(), wanted.cpu, Path::new("/usr"));
+    let (_, command) = virtual_environment(&stock, Path::new(""));
+    Some(format!("one fits this JetPack's own Python {python}, so use that:\n  {command}"))
 }
 
 fn conflict(library: &PythonLibrary, conflicts: &[String]) -> Failure {

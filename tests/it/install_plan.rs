@@ -166,6 +166,19 @@ fn a_python_that_no_release_fits_is_pointed_to_the_jetpacks_own() {
 }
 
 #[test]
+fn a_simulated_board_is_pointed_to_the_plan_of_a_real_one() {
+    for version in ["3.8", "3.11"] {
+        let mut sandbox = with_python_3_11();
+        sandbox.stand_in_python(&format!(r#"{{"version": "{version}", "cpu": "x86_64"}}"#));
+        sandbox
+            .run("install torch --dry-run")
+            .exits(2)
+            .says("add --dry-run, --board and --jetpack");
+        sandbox.run("install torch --dry-run --board xavier-nx --jetpack 5.1.4").exits(0);
+    }
+}
+
+#[test]
 fn on_a_jetson_only_a_board_with_another_gpu_is_another_machine() {
     let plan = |board| with_python_3_11().run(&format!("install torch --board {board} --dry-run"));
     plan("orin-nano").exits(0).says("is for another machine").says("stock Python 3.12");
