@@ -41,7 +41,7 @@ pub(crate) fn of(library: &PythonLibrary, place: &Place, profiles: &Profiles) ->
     } else if minutes.min().flatten() > Some(MINUTES_TO_WARN_OF) {
         format!("This builds {library} with CUDA for this GPU, which takes hours on a small board")
     } else {
-        format!("This puts the {library} for this GPU and CUDA in place of any other")
+        format!("This installs a build of {library} for this GPU and CUDA, and removes any other")
     };
     let gap = place.l4t.and_then(|l4t| library.gap(Some(l4t)));
     let gap = gap.map(|why| format!("On this JetPack, {library} takes a step first: {why}.\n"));
