@@ -168,7 +168,7 @@ fn a_python_that_no_release_fits_is_pointed_to_the_jetpacks_own() {
 #[test]
 fn a_simulated_board_is_pointed_to_the_plan_of_a_real_one() {
     for version in ["3.8", "3.11"] {
-        let mut sandbox = with_python_3_11();
+        let sandbox = with_python_3_11();
         sandbox.stand_in_python(&format!(r#"{{"version": "{version}", "cpu": "x86_64"}}"#));
         sandbox
             .run("install torch --dry-run")
