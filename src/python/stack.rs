@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use gpusetup_profiles::{Profiles, PythonLibrary};
+use gpusetup_profiles::{JETSON_CPU, Profiles, PythonLibrary};
 
 use super::preflight::virtual_environment;
 use super::selection::numpy_of;
@@ -231,7 +231,7 @@ fn with_stock_python(asked: &Asked, wanted: &Wanted, profiles: &Profiles) -> Opt
     let python = profiles.series(wanted.l4t?)?.python.as_ref()?;
     let fits_on = |cpu| Stack::has_a_way_to(asked, &Wanted { python, cpu, ..*wanted }, profiles);
     if !fits_on(wanted.cpu) {
-        return fits_on("aarch64").then(|| {
+        return fits_on(JETSON_CPU).then(|| {
             "a simulated board has the PC's CPU, which a Jetson's wheels cannot run on; \
              add --dry-run, --board and --jetpack to read a real board's plan"
                 .to_owned()

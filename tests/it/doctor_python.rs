@@ -194,7 +194,8 @@ fn inspect_doctor_and_explain_give_one_fix_for_one_cause() {
     install(&sandbox, "torch-2.8.0", "cp310", &[90], &[]);
     sandbox.write("log", "torch.AcceleratorError: CUDA error: no kernel image is available");
     for line in [DOCTOR, &format!("inspect {SITE}"), "explain log"] {
-        let ran = sandbox.run(line).exits(1).says("installs a build of PyTorch for this GPU");
+        let ran =
+            sandbox.run(line).exits(1).says("installs a build of PyTorch for this GPU and CUDA");
         assert_eq!(ran.stdout.matches("  gpusetup install torch --python ").count(), 1, "{line}");
     }
 }
